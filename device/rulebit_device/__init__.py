@@ -1,0 +1,1 @@
+"""What touches a chip: toolchains, emulators and flashing."""

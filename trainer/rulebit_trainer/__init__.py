@@ -1,0 +1,1 @@
+"""Tables to codes, codes to rules, and the model file."""

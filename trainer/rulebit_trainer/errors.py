@@ -1,0 +1,18 @@
+"""The errors that reach users as a message, never as a traceback."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+
+class InputError(ValueError):
+    """Bad usage or input. The message says what to do; the command line exits 2."""
+
+
+class DeviceError(RuntimeError):
+    """A tool, emulator or board failed, or a check on one did. The command line exits 1."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Quote names for a message, cut short if there are many."""
+    shown = [repr(name) for name in islice(names, most + 1)]
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))

@@ -1,0 +1,175 @@
+"""The frozen model: all that passes from the trainer to the back ends."""
+
+import json
+import math
+import zlib
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Literal
+
+from .errors import InputError
+
+MIN_CODE, MAX_CODE = -32768, 32767
+MISSING = MIN_CODE
+"""The code of a missing reading, on the inputs that reserve it."""
+
+MAX_WEIGHT = 65535
+MAX_SCORE = 2**30 - 1  # the largest integer that 32-bit MicroPython holds without allocating
+MAX_EXPONENT = 126  # 2^k must be a normal float32
+MAX_OFFSET = 2**25
+
+Label = bool | int | float | str
+Operator = Literal[">=", "<", "==", "!=", "missing"]
+Layout = Literal["masks", "lists", "branches"]
+Target = Literal["cortex-m0plus", "cortex-m4", "rv32imc", "atmega328p", "micropython", "host"]
+Learner = Literal["auto", "sigdirect", "budget"]
+Decision = Literal["s1", "s2", "s3"]
+
+
+@dataclass(frozen=True)
+class Input:
+    """One column, and how its readings become int16 codes.
+
+    A number becomes `clamp(floor(float32(reading) * 2**exponent) - offset)`, a category its index.
+    A missing reading becomes `fill`: either MISSING, which no real reading then gets, or the median.
+    """
+
+    name: str
+    kind: Literal["integer", "float", "category"]
+    exponent: int = 0
+    offset: int = 0
+    fill: int = MISSING
+    categories: tuple[str, ...] = ()
+
+    @property
+    def reserves_missing(self) -> bool:
+        return self.fill == MISSING
+
+    @property
+    def lowest_code(self) -> int:
+        return MIN_CODE + self.reserves_missing
+
+
+@dataclass(frozen=True, order=True)
+class Condition:
+    """A test of one input's code. Where the input reserves MISSING, that code passes `missing` alone."""
+
+    input: int
+    op: Operator
+    code: int = MISSING
+
+
+@dataclass(frozen=True)
+class Rule:
+    """If all `conditions` hold, add `weight` to the score of class `label`.
+
+    `covered` training rows meet the conditions and `correct` of them have the class; `log_p` is the
+    natural logarithm of Fisher's one-sided p. `count` is the number of rows that chose the rule in pruning.
+    """
+
+    conditions: tuple[Condition, ...]
+    label: int
+    weight: int
+    covered: int = 0
+    correct: int = 0
+    log_p: float = 0.0
+    count: int = 0
+
+    @property
+    def confidence(self) -> float:
+        return self.correct / self.covered if self.covered else 0.0
+
+
+@dataclass(frozen=True)
+class Model:
+    """Rules, and all that is needed to run and read them. Building one checks it."""
+
+    inputs: tuple[Input, ...]
+    classes: tuple[Label, ...]
+    class_counts: tuple[int, ...]
+    rules: tuple[Rule, ...]
+    label_name: str = "label"
+    learner: Learner = "sigdirect"
+    decide: Decision = "s2"
+    alpha: float = 0.05
+    search_complete: bool = True
+    layout: Layout = "masks"
+    target: Target = "cortex-m0plus"
+
+    def __post_init__(self) -> None:
+        _check_classes(self)
+        _require(len(self.inputs) > 0, "it has no inputs")
+        _require(len({each.name for each in self.inputs}) == len(self.inputs), "two inputs share a name")
+        for each in self.inputs:
+            _check_input(each)
+        for number, rule in enumerate(self.rules, 1):
+            _check_rule(self, rule, f"rule {number}")
+        _require(self.highest_score <= MAX_SCORE, f"the weights of one class sum to more than {MAX_SCORE}")
+
+    @cached_property
+    def tie_order(self) -> tuple[int, ...]:
+        """Class indices, from the one that wins every tie to the one that wins none."""
+        return tuple(sorted(range(len(self.classes)), key=lambda label: -self.class_counts[label]))
+
+    @cached_property
+    def highest_score(self) -> int:
+        """What no class's score can exceed."""
+        totals = [0] * len(self.classes)
+        for rule in self.rules:
+            totals[rule.label] += rule.weight
+        return max(totals)
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """A CRC-32 of all that firmware relies on: the inputs with their coding, and the classes."""
+        contract = [[astuple(each) for each in self.inputs], [str(label) for label in self.classes]]
+        return zlib.crc32(json.dumps(contract).encode())
+
+
+def _require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise InputError(problem)
+
+
+def _check_classes(model: Model) -> None:
+    classes, counts = model.classes, model.class_counts
+    _require(len(classes) >= 2, "it has fewer than two classes")
+    _require(len(set(classes)) == len(classes), "a class is listed twice")
+    _require(len({type(label) for label in classes}) == 1, "its classes are not all of one type")
+    _require(len(counts) == len(classes), "class_counts and classes differ in length")
+    _require(min(counts) >= 0 and 0 < sum(counts) < 2**63, "class_counts is out of range")
+
+
+def _check_input(each: Input) -> None:
+    where = f"input {each.name!r}"
+    _require(abs(each.exponent) <= MAX_EXPONENT, f"{where} has an exponent beyond {MAX_EXPONENT}")
+    _require(abs(each.offset) <= MAX_OFFSET, f"{where} has an offset beyond {MAX_OFFSET}")
+    _require(MIN_CODE <= each.fill <= MAX_CODE, f"{where} has a fill that is no int16")
+    _require(each.kind == "float" or each.exponent == each.offset == 0, f"{where} is scaled but is no float")
+    if each.kind == "category":
+        _require(each.reserves_missing, f"{where} is a category, so its fill must be {MISSING}")
+        _require(len(each.categories) <= MAX_CODE, f"{where} has more than {MAX_CODE} categories")
+        _require(len(set(each.categories)) == len(each.categories), f"{where} lists a category twice")
+    else:
+        _require(not each.categories, f"{where} is a number but lists categories")
+
+
+def _check_rule(model: Model, rule: Rule, where: str) -> None:
+    _require(0 <= rule.label < len(model.classes), f"{where} names a class that does not exist")
+    _require(1 <= rule.weight <= MAX_WEIGHT, f"{where} has a weight outside 1 to {MAX_WEIGHT}")
+    _require(0 <= rule.correct <= rule.covered < 2**63 and rule.count >= 0, f"{where} has impossible counts")
+    _require(-math.inf < rule.log_p <= 0, f"{where} has a log_p that is no logarithm of a probability")
+    _require(len(rule.conditions) > 0, f"{where} has no condition")
+    for condition in rule.conditions:
+        if not (
+            0 <= condition.input < len(model.inputs) and _suits(condition, model.inputs[condition.input])
+        ):
+            raise InputError(f"{where} has a condition that suits no input: {condition}")
+
+
+def _suits(condition: Condition, tested: Input) -> bool:
+    if condition.op == "missing":
+        return tested.reserves_missing and condition.code == MISSING
+    if tested.kind == "category":
+        return condition.op in ("==", "!=") and 0 <= condition.code < len(tested.categories)
+    return condition.op in (">=", "<") and MIN_CODE < condition.code <= MAX_CODE
