@@ -5,7 +5,7 @@ import math
 import zlib
 from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .errors import InputError
 
@@ -57,6 +57,29 @@ class Condition:
     input: int
     op: Operator
     code: int = MISSING
+
+    def span(self, tested: Input) -> "Span":
+        """The codes that pass."""
+        match self.op:
+            case ">=":
+                return Span(self.code, MAX_CODE)
+            case "<":
+                return Span(tested.lowest_code, self.code - 1)
+            case "!=":
+                return Span(tested.lowest_code, MAX_CODE, self.code, has_hole=True)
+        return Span(self.code, self.code)
+
+
+class Span(NamedTuple):
+    """The codes from `low` to `high`, both included, less `hole` if it has one."""
+
+    low: int
+    high: int
+    hole: int = 0
+    has_hole: bool = False
+
+    def holds(self, code: int) -> bool:
+        return self.low <= code <= self.high and not (self.has_hole and code == self.hole)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,44 @@
+"""Classes and categories: the values that name something."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .errors import InputError
+from .model import Label
+
+UNKNOWN = -1
+
+
+def category_text(value: object) -> str:
+    """One spelling for each category, so that 2, 2.0 and "2" are the same one."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def find_classes(labels: NDArray[Any]) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
+    """The distinct labels in order, and each row's index among them."""
+    indices, distinct = pd.factorize(labels, sort=True)
+    if (indices < 0).any():
+        raise InputError(f"Row {int(np.argmin(indices)) + 1} has no label. Label it or remove it.")
+    classes = tuple(each.item() if isinstance(each, np.generic) else each for each in distinct)
+    if len(classes) < 2:
+        raise InputError(
+            f"Every row has the label {classes[0]!r}: one class. Training needs rows of two classes or more; "
+            "check that the right column is the label."
+        )
+    if {type(each) for each in classes} not in ({bool}, {int}, {float}, {str}):
+        raise InputError("Unknown label type: labels must be all text, all integers or all booleans.")
+    return classes, indices.astype(np.int32)
+
+
+def index_among(names: Sequence[object], values: Any) -> NDArray[np.int32]:
+    """Each value's index in `names`; UNKNOWN for a gap or a value that is not listed."""
+    indices, distinct = pd.factorize(values)
+    position = {category_text(name): index for index, name in enumerate(names)}
+    found = [position.get(category_text(value), UNKNOWN) for value in distinct.tolist()]
+    return np.array([*found, UNKNOWN], np.int32)[indices]

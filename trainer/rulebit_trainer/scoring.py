@@ -1,0 +1,82 @@
+"""The desktop's scorer: the same codes and integer weights as the device's."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .jit import kernel
+from .model import Model
+
+_BLOCK = 512  # rows scored together, so that each test is a few vector instructions
+_CHUNK = 1 << 15  # rows a kernel call: bounds memory, and lets Ctrl-C through
+
+
+class Scorer:
+    """A model's rules as arrays. Keep one to score many batches."""
+
+    def __init__(self, model: Model) -> None:
+        conditions = [condition for rule in model.rules for condition in rule.conditions]
+        spans = [condition.span(model.inputs[condition.input]) for condition in conditions]
+        self._width = len(model.inputs)
+        self._tie_order = np.array(model.tie_order)
+        self._tested = np.array([condition.input for condition in conditions], np.int32)
+        self._spans = np.array(spans, np.int16).reshape(-1, 4)
+        votes = [(len(rule.conditions), rule.label, rule.weight) for rule in model.rules]
+        self._votes = np.array(votes, np.int32).reshape(-1, 3)
+
+    def scores(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
+        """Rows x classes: the summed weights of the rules that each row matches."""
+        return np.concatenate([self._score(chunk).T for chunk in self._chunks(codes)])
+
+    def predict(self, codes: NDArray[np.int16]) -> NDArray[np.intp]:
+        """The index of each row's class."""
+        return np.concatenate([self.best(self._score(chunk).T) for chunk in self._chunks(codes)])
+
+    def best(self, scores: NDArray[np.int32]) -> NDArray[np.intp]:
+        return self._tie_order[scores[:, self._tie_order].argmax(axis=1)]
+
+    def _chunks(self, codes: NDArray[np.int16]) -> list[NDArray[np.int16]]:
+        if codes.ndim != 2 or codes.shape[1] != self._width:
+            raise ValueError(f"Expected rows of {self._width} codes, not shape {codes.shape}.")
+        return [codes[start : start + _CHUNK] for start in range(0, max(len(codes), 1), _CHUNK)]
+
+    def _score(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
+        totals = np.zeros((len(self._tie_order), len(codes)), np.int32)
+        columns = np.require(codes.T, np.int16, "CW")
+        _add_votes(columns, self._tested, self._spans, self._votes, np.empty(_BLOCK, np.bool_), totals)
+        return totals
+
+
+def scores(model: Model, codes: NDArray[np.int16]) -> NDArray[np.int32]:
+    return Scorer(model).scores(codes)
+
+
+def predict(model: Model, codes: NDArray[np.int16]) -> NDArray[np.intp]:
+    return Scorer(model).predict(codes)
+
+
+@kernel
+def _add_votes(
+    columns: NDArray[np.int16],
+    tested: NDArray[np.int32],
+    spans: NDArray[np.int16],
+    votes: NDArray[np.int32],
+    matches: NDArray[np.bool_],
+    totals: NDArray[np.int32],
+) -> None:
+    for start in range(0, columns.shape[1], _BLOCK):
+        size = min(_BLOCK, columns.shape[1] - start)
+        first = 0
+        for rule in range(len(votes)):
+            for row in range(size):
+                matches[row] = True
+            for condition in range(first, first + votes[rule, 0]):
+                codes = columns[tested[condition], start : start + size]
+                low, high = spans[condition, 0], spans[condition, 1]
+                excluded, excludes = spans[condition, 2], spans[condition, 3] != 0
+                for row in range(size):
+                    code = codes[row]
+                    matches[row] &= (code >= low) & (code <= high) & ((code != excluded) | (not excludes))
+            first += votes[rule, 0]
+            total, weight = totals[votes[rule, 1], start : start + size], votes[rule, 2]
+            for row in range(size):
+                total[row] += weight * matches[row]

@@ -1,0 +1,75 @@
+"""Rules in the user's names and units."""
+
+import json
+import math
+import re
+from decimal import ROUND_CEILING, Context, Decimal
+from itertools import count, groupby
+
+from .model import Condition, Input, Model, Rule
+
+KEYWORDS = frozenset({"if", "and", "then", "is", "not", "missing"})
+
+
+def quoted(name: object) -> str:
+    """A name as it is if it is one plain word, else as a JSON string with nothing unprintable in it."""
+    text = str(name)
+    if re.fullmatch(r"\w[\w.\-]*|-\d+", text) and text not in KEYWORDS:
+        return text
+    escaped = (json.dumps(letter, ensure_ascii=not letter.isprintable())[1:-1] for letter in text)
+    return f'"{"".join(escaped)}"'
+
+
+def reading_text(each: Input, code: int) -> str:
+    """The shortest decimal whose code is `code`: a cut, to within one step of the input's scale."""
+    edge, next_edge = (Decimal(math.ldexp(code + each.offset + step, -each.exponent)) for step in (0, 1))
+    rounded = (Context(digits, ROUND_CEILING).create_decimal(edge) for digits in count(1))
+    shortest = next(value for value in rounded if value < next_edge).normalize()
+    return f"{shortest:f}" if -6 < shortest.adjusted() < 10 else f"{shortest:e}"
+
+
+def condition_text(each: Input, condition: Condition) -> str:
+    name = quoted(each.name)
+    if condition.op == "missing":
+        return f"{name} is missing"
+    if each.kind == "category":
+        return (
+            f"{name} {'is' if condition.op == '==' else 'is not'} {quoted(each.categories[condition.code])}"
+        )
+    return f"{name} {condition.op} {reading_text(each, condition.code)}"
+
+
+def simplified(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """The conditions by input, less those that a tighter one implies.
+
+    A rule keeps implied conditions when that lets it share code with its neighbours.
+    """
+    kept: list[Condition] = []
+    for _, group in groupby(sorted(set(conditions)), key=lambda condition: condition.input):
+        same_input = list(group)
+        equal = {each.code for each in same_input if each.op == "=="}
+        kept += [each for each in same_input if each.op == ">="][-1:]
+        kept += [each for each in same_input if each.op == "<"][:1]
+        kept += [each for each in same_input if each.op in ("==", "missing")]
+        kept += [each for each in same_input if each.op == "!=" and (not equal or each.code in equal)]
+    return tuple(kept)
+
+
+def conditions_text(model: Model, conditions: tuple[Condition, ...]) -> str:
+    parts = []
+    for index, group in groupby(simplified(conditions), key=lambda condition: condition.input):
+        each, same_input = model.inputs[index], list(group)
+        texts = [condition_text(each, condition) for condition in same_input]
+        if [condition.op for condition in same_input] == [">=", "<"]:
+            texts = [f"{reading_text(each, same_input[0].code)} <= {texts[1]}"]
+        parts += texts
+    return " and ".join(parts)
+
+
+def rule_text(model: Model, rule: Rule) -> str:
+    return f"if {conditions_text(model, rule.conditions)} then {quoted(model.classes[rule.label])} +{rule.weight}"
+
+
+def p_text(log_p: float) -> str:
+    """p from its logarithm, also where a float would underflow."""
+    return f"{Context(Emin=-(10**9)).exp(Decimal(max(log_p, -1e9))):.1e}"
