@@ -1,0 +1,87 @@
+"""From training rows to the rules of every class."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import NDArray
+
+from ..bitsets import Bitsets, pack, place_rows
+from ..examples import Examples
+from ..fisher import Table, log_factorials, log_p_pure, tie_margin
+from ..items import Items, association, find_items
+from ..messages import progress
+from ..options import Options
+from .search import Found, Problem, Search
+
+BASE_WORK = 4_000_000_000  # for all classes together
+WORK_PER_CELL = 200
+BITSET_BYTES = 192 << 20
+MAX_THREADS = 4  # each holds two levels in memory
+SMALL_TABLE = 4_000  # cells; below this, threads cost more than they save
+
+
+@dataclass(frozen=True)
+class Mined:
+    found: list[Found]
+    complete: bool
+    items: Items
+    searched: NDArray[np.intp]  # the item behind each bitset, and so behind each number in `found`
+    bitsets: Bitsets
+
+
+def mine(examples: Examples, options: Options, effort: float, prune: bool) -> Mined:
+    items = find_items(examples)
+    progress.info("Indexing %d rows", len(examples))
+    placement = place_rows(items, examples.labels, len(examples.classes))
+    counts, table = examples.class_counts, log_factorials(len(examples))
+    useful = _useful_items(items, counts, table, options.alpha)
+    searched = _search_order(items, useful, counts, most=BITSET_BYTES // (8 * len(placement.weights)))
+    bitsets = pack(items, searched, placement)
+
+    labels = [label for label in np.argsort(-counts, kind="stable").tolist() if counts[label]]
+    work = int(effort * (BASE_WORK + WORK_PER_CELL * examples.codes.size) / len(labels))
+    inputs, item_counts = items.inputs[searched], items.class_counts[searched]
+    problem = Problem(bitsets, inputs, item_counts, counts, table, options.alpha, work, prune, Event())
+    threads = 1 if examples.codes.size < SMALL_TABLE else min(effective_n_jobs(options.jobs), MAX_THREADS)
+    results = _search_classes(problem, labels, threads)
+    complete = len(searched) == len(useful) and all(complete for _, complete in results)
+    return Mined([each for found, _ in results for each in found], complete, items, searched, bitsets)
+
+
+def _useful_items(items: Items, counts: NDArray[np.intp], table: Table, alpha: float) -> NDArray[np.intp]:
+    """The items that enough rows of some class hold for a significant rule."""
+    rows = int(counts.sum())
+    lowest = np.zeros(len(items))
+    for label, positives in enumerate(counts.tolist()):
+        lowest = np.minimum(lowest, log_p_pure(table, rows, positives)[items.class_counts[:, label]])
+    return np.flatnonzero(lowest < math.log(alpha) + tie_margin(table, rows))
+
+
+def _search_order(
+    items: Items, useful: NDArray[np.intp], counts: NDArray[np.intp], most: int
+) -> NDArray[np.intp]:
+    """At most `most` items, the rarest first: the itemsets with the most siblings then have the fewest rows."""
+    covered = items.class_counts.sum(axis=1)
+    if len(useful) > most:
+        promise = association(items.class_counts[useful], covered[useful, None], counts, int(counts.sum()))
+        useful = useful[np.argsort(-promise.max(axis=1), kind="stable")[:most]]
+    return useful[np.argsort(covered[useful], kind="stable")]
+
+
+def _search_classes(problem: Problem, labels: list[int], threads: int) -> list[tuple[list[Found], bool]]:
+    def search_class(label: int) -> tuple[list[Found], bool]:
+        search = Search(problem, label)
+        return search.run(), search.complete
+
+    if threads == 1:
+        return [search_class(label) for label in labels]
+    # Not joblib's pool, which looks for results every 10 ms: longer than many whole searches take.
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            return list(pool.map(search_class, labels))
+        finally:
+            problem.cancelled.set()  # after Ctrl-C, the searches that are running must end too
