@@ -6,7 +6,7 @@ import re
 from decimal import ROUND_CEILING, Context, Decimal
 from itertools import count, groupby
 
-from .model import Condition, Input, Model, Rule
+from .model import MAX_CODE, MISSING, Condition, Input, Model, Rule
 
 KEYWORDS = frozenset({"if", "and", "then", "is", "not", "missing"})
 
@@ -37,6 +37,20 @@ def condition_text(each: Input, condition: Condition) -> str:
             f"{name} {'is' if condition.op == '==' else 'is not'} {quoted(each.categories[condition.code])}"
         )
     return f"{name} {condition.op} {reading_text(each, condition.code)}"
+
+
+def interval_text(each: Input, low: int, end: int) -> str:
+    """The codes from `low` up to, but not including, `end`."""
+    name = quoted(each.name)
+    if each.reserves_missing and end == MISSING + 1:
+        return f"{name} is missing"
+    if each.kind == "category":
+        single = end == low + 1 and 0 <= low < len(each.categories)
+        return f"{name} is {quoted(each.categories[low]) if single else 'something else'}"
+    if end > MAX_CODE:
+        return f"{name} >= {reading_text(each, low)}"
+    lower = f"{reading_text(each, low)} <= " if low > each.lowest_code else ""
+    return f"{lower}{name} < {reading_text(each, end)}"
 
 
 def simplified(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:

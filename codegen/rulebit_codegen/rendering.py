@@ -1,0 +1,32 @@
+"""The jinja2 environment that every template is rendered in."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rulebit_trainer import model, wording
+
+from . import names
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        quoted=wording.quoted, comment=names.c_comment, c_string=names.c_string, repr=repr
+    )
+    environment.filters["utf8_length"] = lambda text: len(text.encode())
+    environment.globals.update(MISSING=model.MISSING, rule_text=wording.rule_text, zip=zip)
+    return environment
+
+
+def render(template: str, context: Mapping[str, Any]) -> str:
+    return _environment().get_template(f"{template}.j2").render(context)
