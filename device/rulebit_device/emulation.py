@@ -1,0 +1,113 @@
+"""Run a model's generated code on a target, compare it with the desktop, and say what it costs."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulebit_codegen import generate
+from rulebit_trainer import scoring
+from rulebit_trainer.encoding import encode_readings
+from rulebit_trainer.errors import InputError, listing
+from rulebit_trainer.messages import progress
+from rulebit_trainer.model import Layout, Model
+
+from .probes import code_probes, reading_probes
+from .tools import INSTALL_EXTRA
+from .trial import NAME, Answers, Cost, Trial
+
+# For each target, the format that it runs and the module whose `run_trial` runs it.
+_RUNNERS = {
+    "cortex-m0plus": ("c", "on_core"),
+    "cortex-m4": ("c", "on_core"),
+    "rv32imc": ("c", "on_core"),
+    "micropython": ("micropython", "on_micropython"),
+    "host": ("c", "on_host"),
+}
+TARGETS = tuple(_RUNNERS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Emulation(Cost):
+    """The cost on a target, and how its answers compare with the desktop's."""
+
+    target: str
+    layout: str
+    rows: int
+    probes: int
+    disagreements: int
+    first_disagreement: str | None
+    predicted: NDArray[np.int32] = field(repr=False, compare=False)  # the device's class index for each row
+
+
+def emulate(
+    model: Model, readings: NDArray[np.float32], target: str, layout: Layout | None = None
+) -> Emulation:
+    """Run `readings` (rows x inputs) and probes through the generated code on `target`."""
+    if target not in _RUNNERS:
+        raise InputError(f"There is no emulator for {target!r}. Choose from {listing(TARGETS)}.")
+    readings = np.asarray(readings, np.float32)
+    if readings.shape[1:] != (len(model.inputs),) or not len(readings):
+        raise InputError(f"Emulating needs at least one row of {len(model.inputs)} readings.")
+    code_format, module = _RUNNERS[target]
+    run_trial = _load_runner(module, target)
+    layout = layout or model.layout
+
+    progress.info(f"Building for {target}")
+    codes, _ = encode_readings(model.inputs, readings)
+    all_codes = np.concatenate([codes, code_probes(model, codes)])
+    all_readings = np.concatenate([readings, reading_probes(model)])
+    all_codes.flags.writeable = all_readings.flags.writeable = False
+    with TemporaryDirectory(prefix="rulebit-") as folder:
+        trial = Trial(target, Path(folder), len(model.classes), len(codes), all_codes, all_readings)
+        for filename, text in generate(model, format=code_format, name=NAME, layout=layout).items():
+            (trial.folder / filename).write_text(text, encoding="utf-8")
+        answers, cost = run_trial(trial)
+
+    disagreements, first = _compare(model, trial, answers)
+    return Emulation(
+        target=target,
+        layout=layout,
+        rows=trial.rows,
+        probes=len(all_codes) + len(all_readings) - 2 * trial.rows,
+        disagreements=disagreements,
+        first_disagreement=first,
+        predicted=answers.predicted[: trial.rows],
+        **asdict(cost),
+    )
+
+
+def _load_runner(module: str, target: str) -> Callable[[Trial], tuple[Answers, Cost]]:
+    try:
+        return import_module(f".{module}", __package__).run_trial
+    except ModuleNotFoundError as error:
+        raise InputError(f"Emulating {target} needs {error.name}: {INSTALL_EXTRA}.") from None
+
+
+def _compare(model: Model, trial: Trial, device: Answers) -> tuple[int, str | None]:
+    """How many rows and probes the device answers differently, and the first of them in words."""
+    encoded, missing = encode_readings(model.inputs, trial.readings)
+    checks = (
+        ("predict", trial.codes, device.predicted, scoring.predict(model, trial.codes)),
+        ("scores", trial.codes, device.scores, scoring.scores(model, trial.codes)),
+        ("encode", trial.readings, device.encoded, encoded),
+        ("encode's count of missing readings", trial.readings, device.missing, missing),
+    )
+    wrong: set[tuple[int, bool]] = set()
+    first = None
+    for call, given, got, expected in checks:
+        places = np.flatnonzero((got != expected).reshape(len(given), -1).any(axis=1)).tolist()
+        # A row of data counts once. The probes of codes and those of readings are different probes.
+        wrong.update((place, place >= trial.rows and given is trial.codes) for place in places)
+        if places and first is None:
+            place = places[0]
+            where = f"row {place + 1}" if place < trial.rows else "a probe"
+            first = (
+                f"{call} gives {got[place].tolist()} on {trial.target} and {expected[place].tolist()} "
+                f"on the desktop for {where}, {given[place].tolist()}"
+            )
+    return len(wrong), first

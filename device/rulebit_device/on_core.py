@@ -1,0 +1,49 @@
+"""The 32-bit cores: cross-compile, link, and run in unicorn."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulebit_trainer.messages import progress
+
+from .machine import Machine
+from .toolchain import find_toolchain
+from .trial import NAME, Answers, Cost, Trial, blank_answers
+
+PREDICT, SCORES, ENCODE = (f"{NAME}_{each}" for each in ("predict", "scores", "encode"))
+_BATCH = 8192  # rows between two reports of progress, and two chances to take Ctrl-C
+_STACK_INSTRUCTIONS = 2_000_000  # about how many are run with the stack pointer read at each
+
+
+def run_trial(trial: Trial) -> tuple[Answers, Cost]:
+    toolchain = find_toolchain(trial.target)
+    objects = toolchain.compile([trial.folder / f"{NAME}.c"], trial.folder)
+    alone = toolchain.link(objects, [PREDICT])
+    with_encode = toolchain.link(objects, [PREDICT, ENCODE])
+    machine = Machine(toolchain, toolchain.link(objects, [SCORES, ENCODE]))
+    measured = Machine(toolchain, alone)
+
+    answers = blank_answers(trial)
+    instructions = np.zeros(len(trial.codes), np.int64)
+    for start in range(0, len(trial.codes), _BATCH):
+        progress.info(f"Running on {trial.target}: {start:,} of {len(trial.codes):,} rows and probes")
+        batch = slice(start, start + _BATCH)
+        codes = trial.codes[batch]
+        answers.predicted[batch], instructions[batch] = measured.count(PREDICT, codes)
+        machine.call(SCORES, codes, answers.scores[batch])
+    answers.missing[:] = machine.call(ENCODE, trial.readings, answers.encoded)
+
+    return answers, Cost(
+        compiler=toolchain.compiler.description,
+        flash=alone.flash,
+        encode_flash=with_encode.flash - alone.flash,
+        ram=with_encode.ram,
+        stack=measured.peak_stack(PREDICT, trial.codes[_spread_by_cost(instructions)]),
+        mean_instructions=float(instructions[: trial.rows].mean()),
+        worst_instructions=int(instructions[: trial.rows].max()),
+    )
+
+
+def _spread_by_cost(instructions: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Rows from the dearest call to the cheapest, since calls of unlike cost took unlike paths."""
+    dearest_first = np.argsort(-instructions, kind="stable")
+    return dearest_first[:: 1 + int(instructions.sum()) // _STACK_INSTRUCTIONS]

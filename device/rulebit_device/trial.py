@@ -1,0 +1,70 @@
+"""What every target is given, and what it hands back."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+NAME = "model"  # of the generated code; the harnesses call it by this name
+
+
+@dataclass(frozen=True)
+class Trial:
+    target: str
+    folder: Path  # holds the generated code; a target may write there
+    classes: int
+    rows: int  # the first `rows` of `codes` are the user's data, and only they count towards the cost
+    codes: NDArray[np.int16]  # for predict and scores
+    readings: NDArray[np.float32]  # for encode
+
+
+class Answers(NamedTuple):
+    predicted: NDArray[np.int32]
+    scores: NDArray[np.int32]
+    encoded: NDArray[np.int16]
+    missing: NDArray[np.int32]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """Sizes are in bytes, and times are for one call of predict. None: the target cannot tell."""
+
+    compiler: str
+    flash: int | None = None
+    encode_flash: int | None = None
+    ram: int | None = None
+    stack: int | None = None
+    mean_instructions: float | None = None
+    worst_instructions: int | None = None
+    heap: int | None = None
+    microseconds: float | None = None
+    nanoseconds: float | None = None
+
+
+def blank_answers(trial: Trial) -> Answers:
+    """Room for the answers, filled with values that show where code wrote nothing."""
+    rows = len(trial.codes)
+    return Answers(
+        predicted=np.full(rows, -1, np.int32),
+        scores=np.full((rows, trial.classes), -1, np.int32),
+        encoded=np.full(trial.readings.shape, 0x5A5A, np.int16),
+        missing=np.full(len(trial.readings), -1, np.int32),
+    )
+
+
+def write_questions(trial: Trial) -> list[str]:
+    """Write the files that a harness program reads, and return its arguments."""
+    trial.codes.tofile(trial.folder / "codes.bin")
+    trial.readings.tofile(trial.folder / "readings.bin")
+    sizes = trial.codes.shape[1], trial.classes, trial.rows, len(trial.codes), len(trial.readings)
+    return [str(size) for size in sizes]
+
+
+def read_answers(trial: Trial) -> Answers:
+    """Read the files that a harness program wrote, one for each field of Answers."""
+    answers = blank_answers(trial)
+    for field, array in answers._asdict().items():
+        array[...] = np.fromfile(trial.folder / f"{field}.bin", array.dtype).reshape(array.shape)
+    return answers
