@@ -1,0 +1,88 @@
+"""The label and group columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import listing
+from ..labels import category_text
+from ..messages import notes
+from ..model import Label
+from .cells import Column, matcher, whole_number
+from .sheet import repeated
+from .spelling import NO_CATEGORY, is_number
+
+_NEVER_A_CLASS = ("", "?")
+
+
+def training_labels(column: Column) -> NDArray[Any]:
+    """`NA` is a gap among numbers, but among names it may be a class. `None` always is one."""
+    names = [text for text in column.texts if text not in NO_CATEGORY]
+    are_numbers = all(map(is_number, names))
+    problems = _gaps(column, "label", NO_CATEGORY if are_numbers else _NEVER_A_CLASS)
+    problems = _stray_words(column) | problems
+    kept = [text for code, text in enumerate(column.texts) if code not in problems]
+    if doubtful := sorted(NO_CATEGORY.intersection(kept)):
+        notes.warning(f"Took the label {listing(doubtful)} as a class. If it marks a gap, empty those cells.")
+    if twins := set(repeated([text.casefold() for text in kept])):
+        alike = listing(text for text in kept if text.casefold() in twins)
+        notes.warning(f"The labels {alike} differ only in case, and are taken as different classes.")
+    return _integers_or_texts(column, problems)
+
+
+def model_labels(column: Column, classes: Sequence[Label]) -> NDArray[Any]:
+    """The labels as a model's classes. One that is none of them stays a number or text."""
+    if not classes:
+        return training_labels(column)
+    by_text = {category_text(label): label for label in classes}
+    if isinstance(classes[0], bool):
+        by_text |= {"0": False, "1": True}
+    match = matcher(list(by_text))
+    texts = [match(text) for text in column.texts]
+    are_names = isinstance(classes[0], str)
+    problems = _gaps(column, "label", set(_NEVER_A_CLASS if are_names else NO_CATEGORY) - set(by_text))
+    column.reject(problems)
+
+    def unknown(text: str) -> Label:
+        return text if are_names or (whole := whole_number(text)) is None else whole
+
+    values = [
+        classes[0] if code in problems else by_text.get(text, unknown(text))
+        for code, text in enumerate(texts)
+    ]
+    return np.array(values, None if len(set(map(type, values))) == 1 else object)[column.codes]
+
+
+def group_ids(column: Column) -> NDArray[Any]:
+    return _integers_or_texts(column, _gaps(column, "group", _NEVER_A_CLASS))
+
+
+def _gaps(column: Column, what: str, marks: Any) -> dict[int, str]:
+    problem = f"column {column.name!r} has no {what}"
+    return {code: problem for code, text in enumerate(column.texts) if text in marks}
+
+
+def _stray_words(column: Column) -> dict[int, str]:
+    """One-off words among integer labels: damage, which would otherwise turn every label into text."""
+    counts = np.bincount(column.codes)
+    strays = [
+        code for code, text in enumerate(column.texts) if not is_number(text) and text not in NO_CATEGORY
+    ]
+    if len(column.codes) < 20 or len(strays) > 1 + len(column.codes) // 100 or (counts[strays] > 1).any():
+        return {}
+    if not strays or not any(map(is_number, column.texts)):
+        return {}
+    gaps = _gaps(column, "label", NO_CATEGORY)
+    where = f"column {column.name!r} holds"
+    return gaps | {code: f"{where} {column.texts[code]!r} among labels that are numbers" for code in strays}
+
+
+def _integers_or_texts(column: Column, problems: dict[int, str]) -> NDArray[Any]:
+    column.reject(problems)
+    texts = ["0" if code in problems else text for code, text in enumerate(column.texts)]
+    wholes = [whole_number(text) for text in texts]
+    if all(whole is not None and abs(whole) < 2**63 for whole in wholes):
+        return np.array(wholes, np.int64)[column.codes]
+    return np.array(texts)[column.codes]
