@@ -26,8 +26,12 @@ def _schema() -> TypeAdapter[Model]:
     return TypeAdapter(Model)
 
 
+def _fields(model: Model) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION} | _schema().dump_python(model, mode="json")
+
+
 def to_json(model: Model) -> str:
-    fields = {"format": FORMAT, "version": VERSION} | _schema().dump_python(model, mode="json")
+    fields = _fields(model)
     tables = {key: fields.pop(key) for key in ("inputs", "rules")}
     lines = [f'  "{key}": {_one_line(value)}' for key, value in fields.items()]
     for key, rows in tables.items():
@@ -63,9 +67,24 @@ def load_model(path: Path) -> Model:
             "Upgrade to a newer rulebit."
         )
     try:
-        return _schema().validate_json(text, strict=True)
+        model = _schema().validate_json(text, strict=True)
+        problem = _first_odd_key(json.loads(text), _fields(model))
     except ValidationError as error:
-        raise InputError(f"{path} is damaged: {_first_problem(error)}. Restore it or train again.") from None
+        problem = _first_problem(error)
+    if problem:
+        raise InputError(f"{path} is damaged: {problem}. Restore it or train again.")
+    return model
+
+
+def _first_odd_key(given: Any, complete: Any) -> str | None:
+    """A misspelt or lost key would otherwise take its default, and change the model in silence."""
+    if given == complete:
+        return None
+    if isinstance(given, dict):
+        if odd := given.keys() ^ complete.keys():
+            return f"the key {min(odd)!r} is {'unknown' if min(odd) in given else 'missing'}"
+        given, complete = list(given.values()), [complete[key] for key in given]
+    return next(filter(None, map(_first_odd_key, given, complete)), None) if isinstance(given, list) else None
 
 
 def _first_problem(error: ValidationError) -> str:

@@ -1,0 +1,140 @@
+"""Results on standard output, as text, CSV or JSON."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from rich.cells import cell_len
+
+from rulebit_trainer.model import Model
+from rulebit_trainer.wording import quoted
+
+from .readable import ReadableRule
+
+Result = Mapping[str, Any]
+
+_MOST_CLASSES_IN_A_MATRIX = 30
+# How each figure of an emulation is shown; a target reports only those that it can measure.
+_COSTS = {
+    "flash": ("flash", "{:,} bytes"),
+    "encode_flash": ("encode adds", "{:,} bytes"),
+    "ram": ("static RAM", "{:,} bytes"),
+    "stack": ("peak stack", "{:,} bytes"),
+    "heap": ("heap after import", "{:,} bytes"),
+    "mean_instructions": ("instructions, mean", "{:,.0f}"),
+    "worst_instructions": ("instructions, worst", "{:,}"),
+    "microseconds": ("time a call", "{:,.1f} microseconds"),
+    "nanoseconds": ("time a call", "{:,.0f} nanoseconds"),
+}
+
+
+def as_json(result: Any) -> None:
+    print(json.dumps(result, indent=2, ensure_ascii=False))
+
+
+def training(result: Result) -> None:
+    print(
+        f"Trained on {result['rows']:,} rows and {len(result['inputs']):,} inputs. "
+        f"The label is {quoted(result['label'])}, with {len(result['class_counts'])} classes."
+    )
+    print(f"The model has {result['rules']:,} rules, from {result['learner']}.")
+    if "emulation" in result:
+        print()
+        emulation(result["emulation"], "accuracy on the training rows")
+    print()
+    files(result)
+
+
+def evaluation(result: Result) -> None:
+    print(f"{result['rows']:,} rows, labelled by {quoted(result['label'])}:")
+    _table(
+        [
+            ("accuracy", _percent(result["accuracy"])),
+            ("balanced accuracy", _percent(result["balanced_accuracy"])),
+            ("no rule matches", _percent(result["unmatched"])),
+        ]
+    )
+    print()
+    _classes(result["classes"])
+    names = [quoted(each["label"]) for each in result["classes"]]
+    if len(names) <= _MOST_CLASSES_IN_A_MATRIX:
+        print()
+        _table(
+            [
+                ("true \\ predicted", *names),
+                *((n, *row) for n, row in zip(names, result["confusion"], strict=True)),
+            ]
+        )
+
+
+def emulation(result: Result, accuracy_title: str = "accuracy") -> None:
+    print(f"On {result['target']}, in the {result['layout']} layout, with {result['compiler']}:")
+    rows = [
+        (title, form.format(result[key]))
+        for key, (title, form) in _COSTS.items()
+        if result.get(key) is not None
+    ]
+    if result["accuracy"] is not None:
+        rows.append((accuracy_title, _percent(result["accuracy"])))
+    checked = f"{result['rows']:,} rows and {result['probes']:,} probes"
+    _table([*rows, ("disagreements", f"{result['disagreements']:,} in {checked}")], align="<")
+
+
+def files(result: Result) -> None:
+    print(f"Wrote {', '.join(result['files'])}")
+
+
+def rules(model: Model) -> None:
+    print(f"# {len(model.rules):,} rules for {quoted(model.label_name)}. Each that holds adds to its class.")
+    print(
+        f"# The highest sum wins; if none holds, the answer is {quoted(model.classes[model.tie_order[0]])}."
+    )
+    print("# p is not corrected for the number of rules tried.")
+    for rule in model.rules:
+        print(ReadableRule.of(model, rule))
+
+
+def predictions(columns: Mapping[str, Any], in_json: bool) -> None:
+    lists = {name: column.tolist() for name, column in columns.items()}
+    if in_json:
+        print(json.dumps(lists, ensure_ascii=False))
+        return
+    lists["prediction"] = map(cache(_inert), lists["prediction"])
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(lists)
+    writer.writerows(zip(*lists.values(), strict=True))
+
+
+def _inert(label: object) -> str:
+    """An apostrophe keeps a spreadsheet from running a label as a formula. A sign or a number is none."""
+    text = str(label)
+    is_formula = re.match(r"\s*[=+\-@]", text) and not re.fullmatch(r"[+-]*|[+-][\d.]+(e[+-]?\d+)?", text)
+    return f"'{text}" if is_formula else text
+
+
+def _classes(classes: Iterable[Result]) -> None:
+    rows = [
+        (quoted(c["label"]), f"{c['rows']:,}", _percent(c["recall"]), _percent(c["precision"]))
+        for c in classes
+    ]
+    _table([("class", "rows", "recall", "precision"), *rows])
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f} %"
+
+
+def _table(rows: Sequence[Sequence[object]], align: str = ">") -> None:
+    """Indented columns that never wrap: the first on the left, the others as `align` says."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        padded = [
+            f"{cell:{align if place else '<'}{width - cell_len(cell) + len(cell)}}"
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ]
+        print(f"  {'  '.join(padded)}".rstrip())

@@ -1,0 +1,150 @@
+"""What each command does, from files to a result of plain values."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulebit_codegen import generate
+from rulebit_codegen.names import check_name
+from rulebit_trainer import evaluation, training
+from rulebit_trainer.columns import readings_of
+from rulebit_trainer.encoding import encode_readings
+from rulebit_trainer.errors import InputError
+from rulebit_trainer.files import write_files
+from rulebit_trainer.labels import index_among
+from rulebit_trainer.messages import notes, progress
+from rulebit_trainer.model import Layout, Model, Target
+from rulebit_trainer.model_file import load_model, save_model, to_json
+from rulebit_trainer.options import Options
+from rulebit_trainer.scoring import Scorer
+from rulebit_trainer.tables import Table, read_for, read_training
+
+Result = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Data files, and how to read them."""
+
+    paths: Sequence[Path]
+    label: str | None = None
+    drop: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    skip_bad_rows: bool = False
+
+    def for_training(self) -> Table:
+        progress.info("Reading the data")
+        return read_training(
+            self.paths,
+            label=self.label,
+            drop=self.drop,
+            keep=self.keep,
+            categorical=self.categorical,
+            skip_bad_rows=self.skip_bad_rows,
+        )
+
+    def for_model(self, model: Model, need_labels: bool) -> Table:
+        progress.info("Reading the data")
+        return read_for(
+            model.inputs,
+            self.paths,
+            label=self.label or model.label_name,
+            need_labels=need_labels or self.label is not None,
+            classes=model.classes,
+            skip_bad_rows=self.skip_bad_rows,
+        )
+
+
+def train(source: Source, options: Options, output: Path) -> Result:
+    if output.is_dir():
+        raise InputError(
+            f"{output} is a folder. Give the model's file name, such as {output / 'model.json'}."
+        )
+    if output.exists() and any(path.exists() and output.samefile(path) for path in source.paths):
+        raise InputError(f"{output} is the training data. Give another name for the model.")
+    model, result = _learn(source.for_training(), options)
+    save_model(model, output)
+    return result | {"files": [str(output)]}
+
+
+def build(source: Source, options: Options, folder: Path, name: str) -> Result:
+    check_name(name)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give a folder for the model and its code.")
+    table = source.for_training()
+    model, result = _learn(table, options)
+    emulated = _emulate(model, table, model.target, model.layout)
+    failures = emulated.pop("failures")
+    code = generate(model, "micropython" if model.target == "micropython" else "c", name)
+    files = {folder / file: text for file, text in ({"model.json": to_json(model)} | code).items()}
+    write_files(files)
+    return result | {"emulation": emulated, "files": list(map(str, files)), "failures": failures}
+
+
+def predict(model_path: Path, source: Source) -> dict[str, NDArray[Any]]:
+    model = load_model(model_path)
+    scorer = Scorer(model)
+    scores = scorer.scores(_codes(model, source.for_model(model, need_labels=False)))
+    return {"prediction": np.array(model.classes, object)[scorer.best(scores)], "score": scores.max(axis=1)}
+
+
+def evaluate(model_path: Path, source: Source) -> Result:
+    model = load_model(model_path)
+    table = source.for_model(model, need_labels=True)
+    assert table.labels is not None
+    return {"label": table.label_name} | asdict(
+        evaluation.evaluate(model, _codes(model, table), table.labels)
+    )
+
+
+def emulate(model_path: Path, source: Source, target: Target | None, layout: Layout | None) -> Result:
+    model = load_model(model_path)
+    return _emulate(
+        model, source.for_model(model, need_labels=False), target or model.target, layout or model.layout
+    )
+
+
+def _codes(model: Model, table: Table) -> NDArray[np.int16]:
+    codes, missed = encode_readings(model.inputs, readings_of(model.inputs, table.frame))
+    if missed.any():
+        notes.info(
+            f"{np.count_nonzero(missed):,} of {len(codes):,} rows have a missing reading or a new category."
+        )
+    return codes
+
+
+def _learn(table: Table, options: Options) -> tuple[Model, Result]:
+    assert table.labels is not None and table.label_name is not None
+    examples = training.make_examples(table.frame, table.labels)
+    model = training.train(examples, options, table.label_name)
+    return model, {
+        "label": model.label_name,
+        "rows": len(examples),
+        "inputs": [each.name for each in model.inputs],
+        "class_counts": dict(zip(map(str, model.classes), model.class_counts, strict=True)),
+        "learner": model.learner,
+        "rules": len(model.rules),
+        "search_complete": model.search_complete,
+    }
+
+
+def _emulate(model: Model, table: Table, target: Target, layout: Layout) -> Result:
+    from rulebit_device import emulation
+
+    run = emulation.emulate(model, readings_of(model.inputs, table.frame), target, layout)
+    result = {key: value for key, value in asdict(run).items() if key != "predicted"}
+    truth = None if table.labels is None else index_among(model.classes, table.labels)
+    failures = []
+    if run.disagreements:
+        failures.append(
+            f"The device and the desktop disagree {run.disagreements:,} times: {run.first_disagreement}"
+        )
+    return result | {
+        "accuracy": None if truth is None else float((truth == run.predicted).mean()),
+        "failures": failures,
+    }

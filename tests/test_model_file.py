@@ -1,0 +1,78 @@
+import json
+import os
+
+import pytest
+
+from rulebit_trainer.errors import InputError
+from rulebit_trainer.files import write_files
+from rulebit_trainer.model import Condition, Input, Model, Rule
+from rulebit_trainer.model_file import load_model, save_model, to_json
+
+MODEL = Model(
+    inputs=(Input("temp (°C)", "float", 4, 100, 7), Input("mode", "category", categories=("a", "b\n"))),
+    classes=("ok", "温度"),
+    class_counts=(5, 3),
+    rules=(Rule((Condition(0, ">=", 3), Condition(1, "==", 1)), 1, 9, 4, 3, -2.5, 3),),
+)
+
+
+def test_a_saved_model_loads_equal(tmp_path):
+    save_model(MODEL, tmp_path / "new" / "m.json")
+    assert load_model(tmp_path / "new" / "m.json") == MODEL
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "Upgrade"),
+        ('"rulebit-model"', '"other"', "not a rulebit model"),
+        ('"weight": 9', '"weight": 0', "rule 1 has a weight"),
+        ('"weight": 9', '"weight": "9"', "rules.0.weight"),
+        ('"input": 1', '"input": 2', "suits no input"),
+        ('"code": 1}', '"code": 2}', "suits no input"),
+        ('"code": 3', '"code": 40000', "suits no input"),
+        ('"label": 1', '"label": -1', "class that does not exist"),
+        ('"exponent": 4', '"exponent": 400', "exponent"),
+        ('"exponent": 4', '"exponant": 4', "exponant"),
+        ('"exponent": 4, ', "", "exponent"),
+        ('"log_p": -2.5', '"log_p": NaN', "damaged"),
+        ("[5, 3]", "[5]", "class_counts"),
+    ],
+)
+def test_damage_is_named(tmp_path, old, new, message):
+    assert old in to_json(MODEL)
+    (tmp_path / "m.json").write_text(to_json(MODEL).replace(old, new), encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "m.json")
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"\x80\x04pickle", b"[" * 100_000, to_json(MODEL).encode()[:-9]], ids=len
+)
+def test_other_files_are_refused(tmp_path, content):
+    (tmp_path / "m.json").write_bytes(content)
+    with pytest.raises(InputError, match="not a rulebit model"):
+        load_model(tmp_path / "m.json")
+
+
+def test_a_reformatted_file_still_loads(tmp_path):
+    (tmp_path / "m.json").write_text(
+        json.dumps(json.loads(to_json(MODEL)), indent=4), "utf-8-sig", newline="\r\n"
+    )
+    assert load_model(tmp_path / "m.json") == MODEL
+
+
+def test_a_full_disk_leaves_every_old_file(tmp_path, monkeypatch):
+    paths = [tmp_path / "a.h", tmp_path / "a.c"]
+    write_files(dict.fromkeys(paths, "old"))
+    room = [None]
+
+    def fsync(descriptor):
+        if not room:
+            raise OSError(28, "No space left on device")
+        room.pop()
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(InputError, match="No space left"):
+        write_files(dict.fromkeys(paths, "new"))
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")
