@@ -9,19 +9,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from rulebit_codegen import generate
-from rulebit_trainer import scoring
+from rulebit_codegen import Format, generate
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError, listing
 from rulebit_trainer.messages import progress
 from rulebit_trainer.model import Layout, Model
+from rulebit_trainer.scoring import Scorer
 
 from .probes import code_probes, reading_probes
 from .tools import INSTALL_EXTRA
 from .trial import NAME, Answers, Cost, Trial
 
 # For each target, the format that it runs and the module whose `run_trial` runs it.
-_RUNNERS = {
+_RUNNERS: dict[str, tuple[Format, str]] = {
     "cortex-m0plus": ("c", "on_core"),
     "cortex-m4": ("c", "on_core"),
     "rv32imc": ("c", "on_core"),
@@ -91,9 +91,11 @@ def _load_runner(module: str, target: str) -> Callable[[Trial], tuple[Answers, C
 def _compare(model: Model, trial: Trial, device: Answers) -> tuple[int, str | None]:
     """How many rows and probes the device answers differently, and the first of them in words."""
     encoded, missing = encode_readings(model.inputs, trial.readings)
+    scorer = Scorer(model)
+    scores = scorer.scores(trial.codes)
     checks = (
-        ("predict", trial.codes, device.predicted, scoring.predict(model, trial.codes)),
-        ("scores", trial.codes, device.scores, scoring.scores(model, trial.codes)),
+        ("predict", trial.codes, device.predicted, scorer.best(scores)),
+        ("scores", trial.codes, device.scores, scores),
         ("encode", trial.readings, device.encoded, encoded),
         ("encode's count of missing readings", trial.readings, device.missing, missing),
     )

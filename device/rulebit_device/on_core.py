@@ -3,14 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rulebit_trainer.messages import progress
-
 from .machine import Machine
 from .toolchain import find_toolchain
-from .trial import NAME, Answers, Cost, Trial, blank_answers
+from .trial import NAME, Answers, Cost, Trial, blank_answers, in_batches
 
 PREDICT, SCORES, ENCODE = (f"{NAME}_{each}" for each in ("predict", "scores", "encode"))
-_BATCH = 8192  # rows between two reports of progress, and two chances to take Ctrl-C
 _STACK_INSTRUCTIONS = 2_000_000  # about how many are run with the stack pointer read at each
 
 
@@ -22,16 +19,15 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
     machine = Machine(toolchain, toolchain.link(objects, [SCORES, ENCODE]))
     measured = Machine(toolchain, alone)
 
-    answers = blank_answers(trial)
-    instructions = np.zeros(len(trial.codes), np.int64)
-    for start in range(0, len(trial.codes), _BATCH):
-        progress.info(f"Running on {trial.target}: {start:,} of {len(trial.codes):,} rows and probes")
-        batch = slice(start, start + _BATCH)
-        codes = trial.codes[batch]
-        answers.predicted[batch], instructions[batch] = measured.count(PREDICT, codes)
-        machine.call(SCORES, codes, answers.scores[batch])
-    answers.missing[:] = machine.call(ENCODE, trial.readings, answers.encoded)
+    def run_batch(batch: Trial) -> tuple[Answers, NDArray[np.int64]]:
+        answers = blank_answers(batch)
+        answers.predicted[:], counts = measured.count(PREDICT, batch.codes)
+        machine.call(SCORES, batch.codes, answers.scores)
+        answers.missing[:] = machine.call(ENCODE, batch.readings, answers.encoded)
+        return answers, counts
 
+    answers, counts = in_batches(trial, run_batch)
+    instructions = np.concatenate(counts)
     return answers, Cost(
         compiler=toolchain.compiler.description,
         flash=alone.flash,

@@ -3,12 +3,15 @@
 import ast
 import json
 import shutil
+from dataclasses import replace
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
 
 from rulebit_trainer.errors import InputError
-from rulebit_trainer.messages import progress
 
 from .tools import HARNESS, first_on_path, run
-from .trial import NAME, Answers, Cost, Trial, read_answers, write_questions
+from .trial import NAME, Answers, Cost, Trial, in_batches, read_answers, write_questions
 
 _HEAP = "heapsize=64M"  # room to compile the largest module from source
 
@@ -20,20 +23,25 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
             "Emulating micropython needs the unix port of MicroPython: put micropython on PATH. "
             "Debian, Homebrew and conda-forge each have a package of that name."
         )
-    progress.info(f"Running in MicroPython: {len(trial.codes):,} rows and probes")
     script = shutil.copy(HARNESS / "check.py", trial.folder)  # a script imports from its own folder first
-    command = [interpreter, "-X", _HEAP, script, *write_questions(trial)]
-    report = json.loads(run("Running in MicroPython", command, trial.folder))
 
+    def run_batch(batch: Trial) -> tuple[Answers, dict[str, Any]]:
+        batch = replace(batch, folder=Path(mkdtemp(dir=trial.folder)))
+        command = [interpreter, "-X", _HEAP, script, *write_questions(batch)]
+        report = json.loads(run("Running in MicroPython", command, batch.folder))
+        return read_answers(batch), report
+
+    answers, reports = in_batches(trial, run_batch)
+    report = reports[0]
     module = ast.parse((trial.folder / f"{NAME}.py").read_bytes())
     for_predict = _globals_used(module, "predict")
     for_encode = _globals_used(module, "encode") - for_predict
-    return read_answers(trial), Cost(
+    return answers, Cost(
         compiler="MicroPython " + ".".join(map(str, report["version"])),
         flash=sum(report["tables"].get(name, 0) for name in for_predict),
         encode_flash=sum(report["tables"].get(name, 0) for name in for_encode),
         heap=report["heap"],
-        microseconds=report["microseconds"],
+        microseconds=sum(each["microseconds"] for each in reports) / trial.rows,
     )
 
 

@@ -1,13 +1,20 @@
 """What every target is given, and what it hands back."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
 
+from rulebit_trainer.messages import progress
+
 NAME = "model"  # of the generated code; the harnesses call it by this name
+_BATCH = 4096
+Figures = TypeVar("Figures")
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,29 @@ class Cost:
     heap: int | None = None
     microseconds: float | None = None
     nanoseconds: float | None = None
+
+
+def in_batches(
+    trial: Trial, run: Callable[[Trial], tuple[Answers, Figures]]
+) -> tuple[Answers, list[Figures]]:
+    """Call `run` on parts of the trial, on every core, with progress. Join the answers; list the figures."""
+    starts = range(0, len(trial.codes), _BATCH)
+    batches = [
+        replace(
+            trial,
+            rows=min(max(trial.rows - start, 0), _BATCH),
+            codes=trial.codes[start : start + _BATCH],
+            readings=readings,
+        )
+        for start, readings in zip(starts, np.array_split(trial.readings, len(starts)), strict=True)
+    ]
+    done = []
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        for result in pool.map(run, batches):
+            done.append(result)
+            progress.info(f"Running on {trial.target}: {len(done) / len(batches):.0%}")
+    answers, figures = zip(*done, strict=True)
+    return Answers._make(map(np.concatenate, zip(*answers, strict=True))), list(figures)
 
 
 def blank_answers(trial: Trial) -> Answers:

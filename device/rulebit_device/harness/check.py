@@ -16,7 +16,8 @@ def heap_in_use() -> int:
     return gc.mem_alloc()
 
 
-def classify() -> float:
+def classify() -> int:
+    """Return the microseconds that predict took on the timed rows together."""
     x, label, unwritten = array("h", [0] * inputs), array("i", [0]), array("i", [-1] * classes)
     microseconds = 0
     with open("codes.bin", "rb") as codes, open("predicted.bin", "wb") as predicted:
@@ -32,7 +33,7 @@ def classify() -> float:
             sums = unwritten[:]
             model.scores(x, sums)
             scores.write(sums)
-    return microseconds / timed_rows
+    return microseconds
 
 
 def encode() -> None:
