@@ -15,7 +15,10 @@ from .items import Items
 from .jit import kernel, subkernel
 
 WORD = 64
+MAX_SETS = 1 << 16
+
 Words = NDArray[np.uint64]
+Itemsets = NDArray[np.uint16]  # itemsets x length; each item is the number of its bitset
 
 
 class Bitsets(NamedTuple):
@@ -114,12 +117,10 @@ def lowest_bit(_context: Any, _word: Any) -> Any:
 
 
 @subkernel
-def common_bits(
-    bits: Words, itemsets: NDArray[np.int32], itemset: int, word: int, among: np.uint64
-) -> np.uint64:
+def common_bits(bits: Words, itemsets: Itemsets, itemset: int, word: int, among: np.uint64) -> np.uint64:
     """The rows of one word that are `among` those given and hold every item of an itemset."""
     for position in range(itemsets.shape[1]):
-        among &= bits[np.uint32(itemsets[itemset, position]), word]
+        among &= bits[itemsets[itemset, position], word]
         if not among:
             break
     return among
@@ -129,7 +130,7 @@ def common_bits(
 def add_votes(
     bits: Words,
     words: NDArray[np.intp],
-    itemsets: NDArray[np.int32],
+    itemsets: Itemsets,
     votes: NDArray[np.float64],
     totals: NDArray[np.float64],
 ) -> None:

@@ -3,13 +3,12 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from threading import Event
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
-from ..bitsets import Bitsets, pack, place_rows
+from ..bitsets import MAX_SETS, Bitsets, pack, place_rows
 from ..examples import Examples
 from ..fisher import Table, log_factorials, log_p_pure, tie_margin
 from ..items import Items, association, find_items
@@ -17,10 +16,12 @@ from ..messages import progress
 from ..options import Options
 from .search import Found, Problem, Search
 
-BASE_WORK = 4_000_000_000  # for all classes together
-WORK_PER_CELL = 200
+# Work is for all classes together. Once a search is cut, more work hardly improves its model.
+WORK_TO_COMPLETE = 4_000_000_000
+WORK_ONCE_CUT = 400_000_000
+WORK_PER_CELL = 200  # added to both
 BITSET_BYTES = 192 << 20
-MAX_THREADS = 4  # each holds two levels in memory
+MAX_THREADS = 8
 SMALL_TABLE = 4_000  # cells; below this, threads cost more than they save
 
 
@@ -39,13 +40,17 @@ def mine(examples: Examples, options: Options, effort: float, prune: bool) -> Mi
     placement = place_rows(items, examples.labels, len(examples.classes))
     counts, table = examples.class_counts, log_factorials(len(examples))
     useful = _useful_items(items, counts, table, options.alpha)
-    searched = _search_order(items, useful, counts, most=BITSET_BYTES // (8 * len(placement.weights)))
+    most = min(MAX_SETS, BITSET_BYTES // (8 * len(placement.weights)))
+    searched = _search_order(items, useful, counts, most)
     bitsets = pack(items, searched, placement)
 
     labels = [label for label in np.argsort(-counts, kind="stable").tolist() if counts[label]]
-    work = int(effort * (BASE_WORK + WORK_PER_CELL * examples.codes.size) / len(labels))
+    work, work_once_cut = (
+        int(effort * (base + WORK_PER_CELL * examples.codes.size) / len(labels))
+        for base in (WORK_TO_COMPLETE, WORK_ONCE_CUT)
+    )
     inputs, item_counts = items.inputs[searched], items.class_counts[searched]
-    problem = Problem(bitsets, inputs, item_counts, counts, table, options.alpha, work, prune, Event())
+    problem = Problem(bitsets, inputs, item_counts, counts, table, options.alpha, prune, work, work_once_cut)
     threads = 1 if examples.codes.size < SMALL_TABLE else min(effective_n_jobs(options.jobs), MAX_THREADS)
     results = _search_classes(problem, labels, threads)
     complete = len(searched) == len(useful) and all(complete for _, complete in results)
@@ -64,7 +69,7 @@ def _useful_items(items: Items, counts: NDArray[np.intp], table: Table, alpha: f
 def _search_order(
     items: Items, useful: NDArray[np.intp], counts: NDArray[np.intp], most: int
 ) -> NDArray[np.intp]:
-    """At most `most` items, the rarest first: the itemsets with the most siblings then have the fewest rows."""
+    """At most `most` items, rarest first: the largest families of siblings then have the fewest rows."""
     covered = items.class_counts.sum(axis=1)
     if len(useful) > most:
         promise = association(items.class_counts[useful], covered[useful, None], counts, int(counts.sum()))

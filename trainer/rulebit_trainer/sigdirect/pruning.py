@@ -50,13 +50,12 @@ def offer(
 ) -> int:
     """Offer rules to the open rows that they match. The level is numbered from `base`. Returns the work."""
     chosen, best_confidence, best_log_p = choices
-    items, _, correct, wrong, _, log_ps = level
+    items, _, correct, wrong, log_ps, is_rule = level
     work = 0
     for node in range(start, stop):
-        log_p = log_ps[node]
-        if log_p > 0:
+        if not is_rule[node]:
             continue
-        confidence = correct[node] / (correct[node] + wrong[node])
+        log_p, confidence = log_ps[node], correct[node] / (correct[node] + wrong[node])
         for word in range(len(chosen) // WORD):
             held = common_bits(bits, items, node, first_word + word, open_rows[first_word + word])
             work += 2
