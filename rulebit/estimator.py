@@ -141,8 +141,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         given, wanted = frame.columns.tolist(), [each.name for each in self.model_.inputs]
         if given == wanted:
             return frame
-        named = hasattr(self, "feature_names_in_") and given != _placeholder_names(len(given))
-        if named or set(wanted) <= set(given):
+        named = hasattr(self, "feature_names_in_") or set(wanted) <= set(given)
+        if named and (given != _placeholder_names(len(given)) or _has_names(X)):
             if absent := [name for name in wanted if name not in given]:
                 raise InputError(f"X has no column {listing(absent)}. Its columns are {listing(given)}.")
             frame = frame[wanted]
@@ -166,6 +166,10 @@ def load(path: str | PathLike[str]) -> RuleClassifier:
 
 def _placeholder_names(count: int) -> list[str]:
     return [f"x{index}" for index in range(count)]
+
+
+def _has_names(X: Any) -> bool:
+    return any(isinstance(name, str) for name in getattr(X, "columns", ()))
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

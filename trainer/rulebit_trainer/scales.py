@@ -10,7 +10,7 @@ from .model import MAX_CODE, MAX_EXPONENT, MIN_CODE, MISSING, Input
 
 _SPAN = 2**16 - 16  # the codes that readings may spread over, clear of the saturated ones
 _QUANTILES = 32
-_SUPERVISED_WEIGHT = 16  # a row misplaced at a class boundary costs this many at a quantile
+_SUPERVISED_WEIGHT = 512  # a row misplaced at a class boundary costs this many at a quantile
 _TOLERATED_SHARE = 0.002
 _MOST_ROWS = 100_000
 _FINER_STEPS = 48
