@@ -33,11 +33,8 @@ def mdl_splits(sorted_labels: Labels, allowed: NDArray[np.bool_], n_classes: int
 
 
 def supervised_cuts(sorted_codes: NDArray[np.int16], sorted_labels: Labels, n_classes: int) -> list[int]:
-    """The codes at which a new interval begins. Two values are two intervals, as categories would be."""
-    allowed = _boundaries(sorted_codes)
-    if np.count_nonzero(allowed) <= 1:
-        return _mid_gap(sorted_codes, np.flatnonzero(allowed))
-    return _mid_gap(sorted_codes, mdl_splits(sorted_labels, allowed, n_classes))
+    """The codes at which a new interval begins, each in the middle of its gap."""
+    return _mid_gap(sorted_codes, supervised_splits(sorted_codes, sorted_labels, n_classes))
 
 
 def fallback_cuts(sorted_codes: NDArray[np.int16], sorted_labels: Labels, n_classes: int) -> list[int]:

@@ -65,16 +65,19 @@ def association(correct: NDArray[Any], covered: NDArray[Any], positives: Any, ro
 
 
 def _choose_cuts(examples: Examples, columns: NDArray[np.int16]) -> list[list[int] | None]:
+    """Two values are always two intervals, as categories would be. If no cut pays, every column gets some."""
     cuts: list[list[int] | None] = [None] * len(columns)
     numeric = [column for column, each in enumerate(examples.inputs) if each.kind != "category"]
-    informed = False
+    two_valued = []
     for column in numeric:
         progress.info("Finding intervals: column %d of %d", column + 1, len(columns))
-        cuts[column] = supervised_cuts(*_sorted(examples, columns, column), len(examples.classes))
-        informed = informed or bool(cuts[column])
-    if not informed:
-        for column in numeric:
-            cuts[column] = fallback_cuts(*_sorted(examples, columns, column), len(examples.classes))
+        codes, labels = _sorted(examples, columns, column)
+        cuts[column] = supervised_cuts(codes, labels, len(examples.classes))
+        if not cuts[column] and np.count_nonzero(codes[1:] != codes[:-1]) == 1:
+            two_valued.append(column)
+    for column in two_valued if any(cuts) else numeric:
+        progress.info("Finding intervals: column %d of %d", column + 1, len(columns))
+        cuts[column] = fallback_cuts(*_sorted(examples, columns, column), len(examples.classes))
     return cuts
 
 

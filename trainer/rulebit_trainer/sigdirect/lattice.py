@@ -4,7 +4,7 @@ An itemset's parents are its subsets with one item fewer. Its items ascend, a le
 and so the children that add a later item to one itemset lie side by side: they are siblings.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,6 +68,12 @@ def new_cursor(length: int, occupied: Words, own: slice) -> Cursor:
     own_sizes, sizes, parents = np.zeros((3, length + 1), np.uint32)
     own_sizes[0], sizes[0] = own.stop - own.start, len(occupied)
     return Cursor(np.full(length, -1, np.int32), places, words, own_sizes, sizes, parents)
+
+
+def _inlined(compiled: Any) -> Any:
+    """Passing these arrays to a real call would take a quarter of the search's time."""
+    compiled.targetoptions["forceinline"] = True
+    return compiled
 
 
 @kernel
@@ -170,6 +176,7 @@ def _move(cursor: Cursor, bits: Words, items: Itemsets, node: int) -> int:
     return work
 
 
+@_inlined
 @subkernel
 def _inherit(
     items: Itemsets,
@@ -200,6 +207,7 @@ def _inherit(
     return bar, fewest_wrong
 
 
+@_inlined
 @subkernel
 def _count(
     bits: Words,

@@ -20,6 +20,7 @@ LARGE_LEVEL = 160 << 20  # bytes; only for a search that may still be complete
 SMALL_LEVEL = 16 << 20
 LARGE_SEARCHES = 2  # at a time, however many threads there are
 SLICE_WORK = 10_000_000  # between two chances to stop
+RULE_WORK = 8_000  # to keep a rule unpruned, which bounds their memory too
 TRIAL_SHARE = 32  # the cost of a level is estimated from one itemset in this many
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -105,6 +106,8 @@ class Search:
             self.work_left -= offer(
                 self.choices, bits, open_rows, first_word, level, start, stop, self.numbered
             )
+        else:
+            self.work_left -= RULE_WORK * int(np.count_nonzero(level.is_rule[start:stop]))
 
     def _finish(self, level: Level) -> tuple[NDArray[np.intp], Level]:
         """The numbers of a level's rules that may end up in the result, and those rules."""
