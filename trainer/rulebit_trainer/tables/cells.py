@@ -60,7 +60,8 @@ class Column:
         if self.is_converted:
             return True
         counts = np.bincount(self.codes)
-        numbers, words = [], []
+        numbers: list[int] = []
+        words: list[int] = []
         for code in range(0, len(counts), 1 + len(counts) // _SAMPLE):
             if (text := self.texts[code]) not in NO_NUMBER:
                 (numbers if is_number(text) or _WITH_UNIT.fullmatch(text) else words).append(counts[code])

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..messages import notes
 from .header import Record, find_shape
-from .records import HEAD_ROWS, Parser
+from .records import HEAD_ROWS, Parser, is_total
 from .sheet import Request, Sheet
 from .spelling import is_number
 
@@ -28,14 +29,23 @@ def read_delimited(source: str, reopen: Callable[[], TextIO], request: Request) 
         with reopen() as stream:
             yield from split(source, stream, delimiter=delimiter)
 
-    head = islice((record for record in records() if any(record[1])), HEAD_ROWS)
-    parser = Parser(source, find_shape(source, list(head), request.names), request)
-    with reopen() as stream:
+    head = list(islice((record for record in records() if any(record[1])), HEAD_ROWS))
+    parser = Parser(source, find_shape(source, head, request.names), request)
+    if delimiter == ";" and parser.shape.decimal is None:
+        _check_points(parser, [record for record in head if record[0] >= parser.shape.first_line])
+    with _skip(reopen(), parser.shape.first_line - 1) as stream:
         frame = _parse_if_regular(parser, stream, delimiter)
     if frame is None:
         return parser.read(records())
-    columns = [column for _, column in frame.items()]
+    with _skip(reopen(), parser.shape.first_line - 1) as stream:
+        columns = parser.columns(frame, stream, delimiter)
     return parser.sheet(columns, lambda: [line for line, _ in parser.sift(records(), {})])
+
+
+def _skip(stream: TextIO, lines: int) -> TextIO:
+    for _ in range(lines):
+        stream.readline()
+    return stream
 
 
 def split(source: str, lines: Iterable[str], line: int = 1, **dialect: Any) -> Iterator[Record]:
@@ -69,18 +79,37 @@ def _delimiter(head: list[str]) -> str:
     """
     lines = [line[: csv.field_size_limit()] for line in head[-_SNIFFED_LINES:]]
 
-    def merit(delimiter: str) -> tuple[bool, float, int, int]:
+    def merit(delimiter: str) -> tuple[int, ...]:
         rows = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
         widths = Counter(len(row) for row in reversed(rows) if len(row) > 1)
         width, count = widths.most_common(1)[0] if widths else (1, 0)
         cells = [cell.strip() for row in rows if len(row) == width for cell in row[:50]]
-        return 3 * count > len(rows), sum(map(is_number, cells)) / max(1, len(cells)), count, width
+        return 3 * count > len(rows), sum(map(is_number, cells)), count, width
 
-    merits = {delimiter: merit(delimiter) for delimiter in ",;\t|"}
+    merits = {delimiter: merit(delimiter) for delimiter in "\t;,|"}
     best = max(merits, key=merits.__getitem__)
     if merits[best][0]:
         return best
-    return " " if merit(" ")[0] else best
+    return " " if merit(" ")[0] else ","
+
+
+def _check_points(parser: Parser, head: list[Record]) -> None:
+    """Where semicolons separate the fields, `2.174` is often 2174, and this file does not show which."""
+    doubts = []
+    for index in sorted(parser.numeric):
+        cells = [
+            (line, row[index]) for line, row in head if index < len(row) and is_number(row[index].strip())
+        ]
+        if dotted := [(line, cell) for line, cell in cells if "." in cell]:
+            line, cell = dotted[0]
+            doubts.append(f"{parser.source}, line {line}: {cell!r} in column {parser.names[index]!r}")
+            if 1 < len(dotted) < len(cells):  # beside plain integers, a wrong guess would change the order
+                raise InputError(
+                    f"{doubts[-1]} may have a decimal point or a thousands separator. "
+                    "Save the file with commas between fields and no thousands separators."
+                )
+    if doubts:
+        notes.warning(f"{doubts[0]} is taken to have a decimal point, not a thousands separator.")
 
 
 class _Tally(io.TextIOBase):
@@ -100,8 +129,6 @@ class _Tally(io.TextIOBase):
 
 def _parse_if_regular(parser: Parser, stream: TextIO, delimiter: str) -> pd.DataFrame | None:
     """The whole table in one pass, or None if any row needs a closer look."""
-    for _ in range(parser.shape.first_line - 1):
-        stream.readline()
     tally = _Tally(stream, delimiter)
     try:
         frame = parser.parse(tally, delimiter)
@@ -110,21 +137,19 @@ def _parse_if_regular(parser: Parser, stream: TextIO, delimiter: str) -> pd.Data
     width = len(parser.names)
     if tally.has_nul or frame.shape[1] != width or tally.separators != len(frame) * (width - 1):
         return None
-    if parser.unconverted(frame) or _has_other_rows(frame, parser.shape.header):
-        return None
-    return frame
+    return None if _has_other_rows(frame, parser.shape.header) else frame
 
 
 def _has_other_rows(frame: pd.DataFrame, header: list[str] | None) -> bool:
-    """Whether a row may be empty, a title, a code fence or the header again."""
-    if frame.shape[1] == 1:
+    """Whether a row may be empty, a title, a code fence, the header again or the totals."""
+    if frame.shape[1] == 1 or is_total(str(frame.iat[-1, 0])):
         return True
     suspects = np.arange(len(frame))
     for index in frame.columns[1:]:
         cells = frame[index].iloc[suspects]
-        if cells.dtype == object:
+        if cells.dtype.kind not in "iuf":
             blank = {"", header[index]} if header and index < len(header) else {""}
-            cells = cells.mask(cells.isin([cell for cell in cells.unique() if cell.strip() in blank]))
+            cells = cells.mask(cells.isin([cell for cell in cells.unique() if str(cell).strip() in blank]))
         suspects = suspects[cells.isna().to_numpy()]
         if not len(suspects):
             return False

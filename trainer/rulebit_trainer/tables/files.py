@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import Any, TextIO
 
 from ..errors import InputError
 from ..messages import progress
@@ -44,7 +44,7 @@ def _read_sheet(path: Path, request: Request) -> Sheet:
     return sheet
 
 
-def _opener(path: Path) -> Callable[[], IO[bytes]]:
+def _opener(path: Path) -> Callable[[], Any]:
     """A call that opens the content from its start. A pipe can be read only once, so it is kept in memory."""
     if str(path) == "-":
         return partial(io.BytesIO, sys.stdin.buffer.read())

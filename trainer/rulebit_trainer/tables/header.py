@@ -12,7 +12,7 @@ from .spelling import NO_NUMBER, decimal_mark, is_number, name_key, tidy
 Record = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
-_LABEL_NAMES = {"label", "labels", "class", "target", "y"}
+_LABEL_NAMES = {"label", "labels", "class", "target"}
 _UNIT = re.compile(
     r"|-|[\[(].*[\])]|.*[%°/²].*|units?|deg ?[cf]?|rpm|pp[mb]|lu?x|m?bar|psi|sec|min|dps|dbm?|raw|counts?"
     r"|[kmµμnchd]?([gmsvawnjltkcf]|hz|pa|nm|ohm|wh)",
@@ -36,8 +36,8 @@ def find_shape(source: str, head: Sequence[Record], expected: Collection[str]) -
     if not rows:
         raise InputError(f"{source} is empty. Give a table with one row for each example.")
     body = rows[len(rows) // 2 :]
-    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
-    body = [row for row in body if len(row) == width]
+    width = Counter(map(len, reversed(rows + body + body))).most_common(1)[0][0]
+    body = [row for row in body if len(row) == width] or [row for row in rows if len(row) == width]
     numeric = frozenset(index for index in range(width) if _mostly_numbers([row[index] for row in body]))
     at = _header_index(rows, width, numeric, {name_key(name) for name in expected})
     if at is None:
@@ -56,7 +56,9 @@ def find_shape(source: str, head: Sequence[Record], expected: Collection[str]) -
     decimal = decimal_mark(cell for row in rows[start:] for cell in row)
     used = {index for row in rows[start:] for index, cell in enumerate(row) if cell}
     blank = frozenset(index for index, name in enumerate(names) if not name and index not in used)
-    return Shape(header, names, lines[start], numeric, decimal, blank)
+    # In a table of one column, a row that is a gap looks like filler.
+    first_line = lines[start - 1] + 1 if header and width == 1 else lines[start]
+    return Shape(header, names, first_line, numeric, decimal, blank)
 
 
 def is_filler(cells: list[str]) -> bool:
@@ -78,11 +80,13 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_title(row: list[str], width: int) -> bool:
-    sparse = len(row) != width or (_filled(row) == 1 and width > 1)
+    sparse = len(row) != width or (width > 1 and not any(row[1:]))
     return sparse and _is_word(next(filter(None, row))) and not (len(row) > 2 and is_number(row[-2]))
 
 
 def _is_units(row: list[str], numeric: frozenset[int]) -> bool:
+    if not "".join(row).strip("-"):
+        return True
     cells = [cell for index, cell in enumerate(row) if index in numeric]
     if any(map(is_number, cells)) or all(cell in NO_NUMBER for cell in cells):
         return False
@@ -91,52 +95,56 @@ def _is_units(row: list[str], numeric: frozenset[int]) -> bool:
 
 def _header_index(rows: list[list[str]], width: int, numeric: frozenset[int], keys: set[str]) -> int | None:
     """The best row of names above the first row of data."""
-    candidates = []
+    candidates: list[int] = []
     for index, row in enumerate(rows):
-        if width > 2 and 2 * _filled(row) <= width and not (numeric and _names_numbers(row, numeric)):
-            if candidates and any(map(is_number, row[:1])):
+        words, numbers = _words_and_numbers(row, numeric)
+        if width > 2 and 2 * _filled(row) <= width and (_filled(row) == 1 or words <= numbers):
+            if candidates and is_number(row[0]):
                 break
-            continue
-        if _is_names(row, rows[index + 1 :], numeric, keys):
+        elif _is_names(row, [other for other in rows[index + 1 :] if other != row], numeric, keys):
             candidates.append(index)
             if not numeric and all(row):  # among words alone, rare values would pass for names too
                 break
-        elif len(row) == width or candidates:
+        elif len(row) == width and (numbers > words or not words):
             break
 
-    def merit(index: int) -> tuple[int, bool, bool, int, int]:
+    def merit(index: int) -> tuple[int, ...]:
         row = rows[index]
         named = len(keys.intersection(map(name_key, row)))
-        fits = len(row) >= width - 1
-        return named, fits, not _is_units(row, numeric), len(set(row) - {""}), -index
+        fits, numbers = len(row) >= width - 1, _words_and_numbers(row, numeric)[1]
+        return fits, named, not _is_units(row, numeric), not numbers, len(set(row) - {""}), -index
 
     best = max(candidates, key=merit, default=None)
-    return None if best is None or (width > 1 and _filled(rows[best]) == 1 and all(rows[best])) else best
+    if best is not None and len(rows[best]) == 1 < width and name_key(rows[best][0]) not in keys:
+        return None  # a title
+    return best
 
 
-def _names_numbers(row: list[str], numeric: frozenset[int]) -> bool:
-    """Whether words stand above most of the columns of numbers."""
+def _words_and_numbers(row: list[str], numeric: frozenset[int]) -> tuple[int, int]:
+    """How many of each the row has in the columns of numbers."""
     cells = [cell for index, cell in enumerate(row) if index in numeric]
-    words = sum(map(_is_word, cells))
-    return words > sum(map(is_number, cells)) and _filled(row) > 1
+    return sum(map(_is_word, cells)), sum(map(is_number, cells))
 
 
 def _is_names(row: list[str], below: list[list[str]], numeric: frozenset[int], keys: set[str]) -> bool:
-    others = [other for other in below if other != row]
-    unique = [
-        cell
-        for index, cell in enumerate(row)
-        if _is_word(cell) and all(other[index : index + 1] != [cell] for other in others)
-    ]
-    if any(name_key(cell) in keys or (len(cell) > 1 and cell.lower() in _LABEL_NAMES) for cell in unique):
-        return bool(others) or not any(map(is_number, row))
+    if len(keys.intersection(map(name_key, row))) >= max(2, len(keys) - 1):
+        return True
+    if not below:
+        return not any(map(is_number, row)) and (not keys or not keys.isdisjoint(map(name_key, row)))
+
+    def recurs(index: int) -> bool:
+        return any(other[index : index + 1] == [row[index]] for other in below)
+
+    unique = [cell for index, cell in enumerate(row) if _is_word(cell) and not recurs(index)]
+    if any(name_key(cell) in keys or cell.lower() in _LABEL_NAMES for cell in unique):
+        return True
     if not numeric:
-        return len(unique) == sum(map(_is_word, row)) > 0 and (bool(others) or not keys)
+        return len(unique) >= 0.75 * sum(map(_is_word, row)) > 0
     counted = [cell for cell in row if is_number(cell)]
-    if len(counted) > 2 and counted == [str(index) for index in range(len(counted))] and others:
-        return True  # what pandas writes for columns that have no names
-    cells = [cell for index, cell in enumerate(row) if index in numeric]
-    return sum(map(_is_word, cells)) >= max(1, sum(map(is_number, cells)))
+    if len(counted) > 2 and counted == [str(index) for index in range(len(counted))]:
+        return not recurs(len(row) - 1)  # what pandas writes for columns that have no names
+    words, numbers = _words_and_numbers(row, numeric)
+    return words > numbers or (len(row) - 1 in numeric and _is_word(row[-1]) and not _is_word(row[0]))
 
 
 def _names(where: str, header: list[str], body: list[list[str]]) -> list[str]:
@@ -147,7 +155,7 @@ def _names(where: str, header: list[str], body: list[list[str]]) -> list[str]:
     if Counter(any(row[len(names) :]) for row in body).most_common(1)[0][0] is False:
         return names + [""] * (len(body[0]) - len(names))
     firsts = {row[0] for row in body}
-    if used == len(names) + 1 and len(firsts) == len(body) and _are_row_names(firsts):
+    if used == len(names) + 1 > 2 and len(firsts) == len(body) and _are_row_names(firsts):
         return ["", *names] + [""] * (len(body[0]) - used)
     raise InputError(
         f"{where}: the header has {len(names)} names, but the rows have {used} fields. Name every column, "

@@ -11,6 +11,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..messages import notes
 from .header import Record, Shape, is_filler
 from .sheet import Request, Sheet, fill_names
 from .spelling import NO_NUMBER, is_number, tidy
@@ -20,6 +21,10 @@ HEAD_ROWS = 200
 # Before 3.1, pandas' default parser drops the digits after the seventeenth, leading zeros included.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
+
+
+def is_total(cell: str) -> bool:
+    return cell.strip(" :").lower() in ("total", "totals", "grand total", "sum")
 
 
 @dataclass
@@ -55,8 +60,12 @@ class Parser:
                 **_EXACT_FLOATS,
             )
 
-    def unconverted(self, frame: pd.DataFrame) -> list[int]:
-        return [index for index in sorted(self.numeric) if frame[index].dtype.kind not in "iuf"]
+    def columns(self, frame: pd.DataFrame, again: Any, delimiter: str) -> list[pd.Series]:
+        """The frame's columns. Those that pandas converted only in part are read `again`, as text."""
+        columns = dict(frame.items())
+        if mixed := [index for index in sorted(self.numeric) if frame[index].dtype.kind not in "iuf"]:
+            columns.update(self.parse(again, delimiter, mixed).items())
+        return list(columns.values())
 
     def sheet(self, columns: list[pd.Series], lines: Callable[[], Sequence[int]]) -> Sheet:
         has_header = self.shape.header is not None
@@ -68,22 +77,32 @@ class Parser:
         broken: dict[int, str] = {}
         with tempfile.SpooledTemporaryFile(2**25, "w+", encoding="utf-8", newline="") as sound:
             writer = csv.writer(sound, delimiter="\t")
-            for line, cells in self.sift(records, broken):
+            for line, cells in self._without_totals(self.sift(records, broken)):
                 lines.append(line)
                 writer.writerow(cells)
-            columns = self._columns(sound) if lines else [pd.Series([], dtype=object) for _ in self.names]
+            columns = self._parse_spool(sound) if lines else [pd.Series([], dtype=object) for _ in self.names]
         sheet = self.sheet(columns, lambda: lines)
         sheet.broken_lines = broken
         return sheet
 
-    def _columns(self, sound: Any) -> list[pd.Series]:
+    def _without_totals(self, rows: Iterable[Record]) -> Iterator[Record]:
+        """Drop a last row that starts with `Total`, unless that is a value which other rows have too."""
+        last, is_value = None, False
+        for row in rows:
+            if last:
+                is_value = is_value or is_total(last[1][0])
+                yield last
+            last = row
+        if last and is_total(last[1][0]) and not is_value:
+            notes.info(f"{self.source}: skipped the totals on line {last[0]}.")
+        elif last:
+            yield last
+
+    def _parse_spool(self, sound: Any) -> list[pd.Series]:
         sound.seek(0)
         frame = self.parse(sound, "\t")
-        columns = dict(frame.items())
-        if mixed := self.unconverted(frame):
-            sound.seek(0)
-            columns.update(self.parse(sound, "\t", mixed).items())
-        return list(columns.values())
+        sound.seek(0)
+        return self.columns(frame, sound, "\t")
 
     def sift(self, records: Iterable[Record], broken: dict[int, str]) -> Iterator[Record]:
         """Yield the rows of data, and enter those of the wrong length in `broken`."""
@@ -101,7 +120,8 @@ class Parser:
                     broken[line] = self._misfit(len(cells))
 
         for line, cells in records:
-            if line < self.shape.first_line or is_filler(cells):
+            is_lone_gap = width == 1 and cells == [""]
+            if line < self.shape.first_line or (is_filler(cells) and not is_lone_gap):
                 continue
             if self._repeats_header(cells):
                 held.clear()
