@@ -36,7 +36,7 @@ def accuracy(estimator: Any, split: Split) -> float:
 
 
 def exact_scores(model: Model, codes: NDArray[np.int16]) -> NDArray[Any]:
-    """The scores under the paper's float weights. Each rule gets a class of its own, to see where it fires."""
+    """Scores under the paper's float weights. A class for each rule shows where that rule fires."""
     totals = np.zeros((len(codes), len(model.classes)))
     for start in range(0, len(model.rules), RULES_AT_ONCE):
         rules = model.rules[start : start + RULES_AT_ONCE]
@@ -92,9 +92,8 @@ def report(results: pd.DataFrame, expected: pd.DataFrame, folds: int) -> None:
     print(pd.concat([results, results.mean().to_frame("mean").T]).round(3).to_string(), end="\n\n")
     print(f"Complete searches: {results['complete'].sum():.0f} of {len(results) * folds}")
     if "s2_float" in results:
-        print(
-            f"Integer weights cost {(results['s2_float'] - results['s2']).mean():.3f} point of mean S2 accuracy"
-        )
+        cost = (results["s2_float"] - results["s2"]).mean()
+        print(f"Integer weights cost {cost:.3f} point of mean S2 accuracy")
     ours, forest = results["seconds"].sum(), results["forest_seconds"].sum()
     print(f"Wall time: {ours:.1f} s, the forest {forest:.1f} s, ratio {ours / forest:.3f}")
     print(f"Peak memory of this process, forests included: {peak_megabytes():.0f} MB")

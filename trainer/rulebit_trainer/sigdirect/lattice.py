@@ -83,7 +83,7 @@ def judge(
     """Test itemsets against their bars. One that passes is a rule, and lowers the bar for its supersets."""
     _, _, corrects, wrongs, bars, is_rule = level
     for node in range(start, stop):
-        correct = np.int64(corrects[node])
+        correct: Any = np.int64(corrects[node])  # signed, so that Fisher's test is compiled once
         covered = correct + wrongs[node]
         is_rule[node] = False
         if log_chance(table, rows, positives, covered, correct) < bars[node]:
@@ -190,7 +190,7 @@ def _inherit(
 ) -> tuple[float, int]:
     """The lowest bar and the fewest mistakes among a child's parents; no mistakes if one was dropped.
 
-    Each other parent is a child of one of the node's parents. Siblings come in order, so `others` only advance.
+    Each other parent is a child of one of the node's parents. Items ascend, so `others` only advance.
     """
     last = items.shape[1] - 1
     item = items[sibling, last]

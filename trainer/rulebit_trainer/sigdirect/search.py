@@ -129,7 +129,7 @@ class Search:
         for numbers, rules in kept:
             chosen_by, counts = counts[: len(numbers)], counts[len(numbers) :]
             wanted = (chosen_by > 0) | (not self.problem.prune)
-            columns = (rules.items, rules.correct, rules.wrong, rules.bar, chosen_by)
+            columns: tuple[Any, ...] = (rules.items, rules.correct, rules.wrong, rules.bar, chosen_by)
             found.append(Found(self.label, *(column[wanted] for column in columns)))
         return found
 
