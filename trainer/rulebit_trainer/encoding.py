@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import kernel
-from .labels import category_text as category_text
 from .model import MAX_CODE, MIN_CODE, MISSING, Input
 
 _NOT_A_CATEGORY = -1
