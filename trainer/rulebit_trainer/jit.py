@@ -18,9 +18,12 @@ def kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """Compile a function that only kernels call. Leaving out its Python wrapper shortens the first run."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(Function, numba.njit(**options)(function))
+    """Compile a function that only kernels call.
+
+    It is inlined, since passing arrays is slow, and has no Python wrapper, which shortens the first run.
+    """
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast(Function, numba.njit(error_model="numpy", **options)(function))
 
 
 @cache

@@ -70,12 +70,6 @@ def new_cursor(length: int, occupied: Words, own: slice) -> Cursor:
     return Cursor(np.full(length, -1, np.int32), places, words, own_sizes, sizes, parents)
 
 
-def _inlined(compiled: Any) -> Any:
-    """Passing these arrays to a real call would take a quarter of the search's time."""
-    compiled.targetoptions["forceinline"] = True
-    return compiled
-
-
 @kernel
 def judge(
     level: Level, start: int, stop: int, table: Table, rows: int, positives: int, margin: float
@@ -176,7 +170,6 @@ def _move(cursor: Cursor, bits: Words, items: Itemsets, node: int) -> int:
     return work
 
 
-@_inlined
 @subkernel
 def _inherit(
     items: Itemsets,
@@ -207,7 +200,6 @@ def _inherit(
     return bar, fewest_wrong
 
 
-@_inlined
 @subkernel
 def _count(
     bits: Words,
