@@ -43,7 +43,20 @@ NAMES = (
     "=1+1",
     "<script>",
 )
-NAMES += ('"', "'''", '"""', "end\\", "two\nlines", "cr\rlf", "\\N", "é1", "%s{{x}}", "predict", "count", "")
+NAMES += (
+    '"',
+    "'''",
+    '"""',
+    "end\\",
+    "two\nlines",
+    "cr\rlf",
+    "\\N",
+    "é1",
+    "%s{{x}}",
+    "predict",
+    "name size",
+    "",
+)
 SHAPES = {
     "mixed": random_model(2, rules=70, cuts=40),
     "small": random_model(
@@ -89,6 +102,7 @@ def assert_builds_for_avr_without_ram(model, layout, folder):
     write(folder, model, layout)
     flags = ["-mmcu=atmega328p", "-Os", "-std=c99", *STRICT, "-ffunction-sections", "-fdata-sections"]
     keep = "-Wl,--gc-sections,--entry=model_predict,--undefined=model_scores,--undefined=model_encode"
+    keep += ",--undefined=model_classify,--undefined=model_class_name"
     run("avr-gcc", *flags, "-nostartfiles", keep, "model.c", "-o", "model.elf", folder=folder)
     image = read_image(folder / "model.elf")
     assert {"model_predict", "model_scores", "model_encode"} <= image.symbols.keys()
@@ -200,11 +214,12 @@ def test_names_stay_text_in_c(compiler, language, layout, tmp_path):
     write(tmp_path, model_with_awkward_names(), layout)
     (tmp_path / "main.c").write_text(
         '#include <stdio.h>\n#include "model.h"\nint main(void) {\n'
-        f'for (int n = 0; n < {len(NAMES)}; n++) printf("%s|", model_class_name(n)); }}\n'
+        "char text[MODEL_CLASS_NAME_SIZE];\n"
+        f'for (int n = -1; n <= {len(NAMES)}; n++) printf("%s|", model_class_name(n, text)); }}\n'
     )
     flags = ["-x", language, LANGUAGES[language], *STRICT, "-DPI=3.14", "-DHIGH=1", "-DB1=1"]  # as on Arduino
     run(compiler, *flags, "main.c", "model.c", folder=tmp_path)
-    assert run(tmp_path / "a.out", folder=tmp_path).decode().split("|")[:-1] == list(NAMES)
+    assert run(tmp_path / "a.out", folder=tmp_path).decode().split("|")[:-1] == ["", *NAMES, ""]
 
 
 def test_names_stay_text_in_python(layout):

@@ -1,24 +1,19 @@
 """The files of each output format."""
 
+import zlib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from rulebit_trainer.files import write_files
-from rulebit_trainer.model import Layout, Model
+from rulebit_trainer.model import Layout, Model, Target
 from rulebit_trainer.options import check_choice
 
 from .coding import coding_tables
 from .layouts import pack
 from .names import Constants, check_name
 from .rendering import render
-from .tables import tie_order_table
 
 Format = Literal["c", "micropython"]
-
-_TEMPLATES: dict[Format, dict[str, str]] = {
-    "c": {"{}.h": "c/model.h", "{}.c": "c/model.c"},
-    "micropython": {"{}.py": "micropython/model.py"},
-}
 
 
 def generate(
@@ -28,17 +23,29 @@ def generate(
     check_choice("format", format, Format)
     check_name(name)
     layout = layout or model.layout
+    packed = pack(model, layout, _target(model, format))
     context = {
         "model": model,
         "name": name,
         "NAME": name.upper(),
         "layout": layout,
-        "packed": pack(model, layout, "micropython" if format == "micropython" else "c"),
+        "packed": packed,
         "coding": coding_tables(model),
-        "tie_order": tie_order_table(model),
         "constants": Constants.of(model),
     }
-    return {file.format(name): render(template, context) for file, template in _TEMPLATES[format].items()}
+    if format == "c":
+        return {f"{name}.h": render("c/model.h", context), f"{name}.c": render("c/model.c", context)}
+    return _micropython_files(name, context, has_scorer=bool(model.rules))
+
+
+def _micropython_files(name: str, context: dict[str, Any], has_scorer: bool) -> dict[str, str]:
+    """The viper file has no tables, so a CRC of its text is all that the module needs to trust it."""
+    context = context | {"viper": True, "viper_check": 0}
+    viper = {}
+    if has_scorer:
+        context["viper_check"] = zlib.crc32(render("micropython/viper.py", context).encode()) >> 2
+        viper[f"{name}_viper.py"] = render("micropython/viper.py", context)
+    return {f"{name}.py": render("micropython/model.py", context | {"viper": False}), **viper}
 
 
 def write(
@@ -47,3 +54,10 @@ def write(
     files = {folder / file: text for file, text in generate(model, format, name, layout).items()}
     write_files(files)
     return list(files)
+
+
+def _target(model: Model, format: Format) -> Target:
+    """What to pack for. C that was packed for one target still compiles for any."""
+    if format == "micropython":
+        return "micropython"
+    return "cortex-m0plus" if model.target == "micropython" else model.target

@@ -7,26 +7,62 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 from operator import xor
 
-from rulebit_trainer.model import MAX_CODE, MIN_CODE, Input, Model, Span
+from rulebit_trainer.model import MAX_CODE, MIN_CODE, Input, Model, Span, Target
+from rulebit_trainer.prices import BitPrices
 from rulebit_trainer.wording import interval_text, quoted, rule_text
 
-from .tables import Language, Line, Table, by_name, labelled_table
+from .sizes import Features, code_bytes
+from .tables import Line, Table, by_name, labelled_table, tie_order_table
 
 
 @dataclass(frozen=True)
 class Masks:
+    model: Model
+    target: Target
     tables: dict[str, Table]
     word_bits: int
     words: int  # in the mask of one interval
     intervals: int
+    scorer = "masks"
+
+    @property
+    def table_bytes(self) -> int:
+        return sum(table.size for table in self.tables.values())
+
+    @property
+    def features(self) -> Features:
+        classes, used = len(self.model.classes), len(self.tables["inputs"].values)
+        return {
+            "base": 1,
+            "many classes": classes > 2,
+            "3 to 8 classes": 3 <= classes <= 8,
+            "over 14 classes": classes > 14,
+            "over 120 classes": classes > 120,
+            "tie order": "tie_order" in self.tables,
+            "several inputs": used > 1,
+            "2 to 4 inputs": 2 <= used <= 4,
+            "over 30 inputs": used > 30,
+            "over 250 inputs": used > 250,
+            "several words": self.words > 1,
+            "over 256 intervals": self.intervals > 256,
+            **{f"16-bit {name}": table.width > 1 for name, table in self.tables.items()},
+            "32-bit masks": self.word_bits == 32,
+        }
+
+    @property
+    def flash_bytes(self) -> int:
+        return self.table_bytes + code_bytes(self.scorer, self.target, self.features)
+
+    @property
+    def prices(self) -> BitPrices:
+        vote = self.intervals + 8 * (self.tables["labels"].width + self.tables["weights"].width)
+        return BitPrices(vote, 0, self.words * self.word_bits + 8 * self.tables["cuts"].width, 0)
 
 
-def pack(model: Model, language: Language) -> Masks:
+def pack(model: Model, target: Target) -> Masks:
     rules, spans = model.rules, _spans_by_input(model)
-    word_bits = 8 if language == "micropython" or len(rules) <= 8 else 16 if len(rules) <= 16 else 32
+    word_bits = 8 if target == "micropython" or len(rules) <= 8 else 16 if len(rules) <= 16 else 32
     words = -(-len(rules) // word_bits)
-    if not rules:
-        return Masks({}, word_bits, words, 0)
     cuts = {index: _cuts(spans[index]) for index in sorted(spans)}
     masks = [mask for index in cuts for mask in _interval_masks(spans[index], cuts[index], len(rules))]
     values = [word for mask in masks for word in _split(mask, word_bits, words)]
@@ -57,8 +93,9 @@ def pack(model: Model, language: Language) -> Masks:
             [rule.weight for rule in rules],
             lambda: (f"{number}: {rule_text(model, rule)}" for number, rule in enumerate(rules)),
         ),
+        tie_order_table(model),
     )
-    return Masks(tables, word_bits, words, len(masks))
+    return Masks(model, target, tables, word_bits, words, len(masks))
 
 
 def _spans_by_input(model: Model) -> dict[int, list[tuple[int, Span]]]:

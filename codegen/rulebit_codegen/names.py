@@ -43,7 +43,8 @@ class Constants:
         return cls(
             inputs,
             [[next(categories) for _ in each.categories] for each in model.inputs],
-            _distinct([_word(str(label)) for label in model.classes]),
+            # A class called "name size" must not redefine NAME_CLASS_NAME_SIZE.
+            _distinct(["NAME_SIZE", *(_word(str(label)) for label in model.classes)])[1:],
         )
 
 

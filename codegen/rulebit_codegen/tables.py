@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 from rulebit_trainer.model import Model
 
-Language = Literal["c", "micropython"]
 Line = tuple[Sequence[int], str]
 """Values that belong together, and the comment that goes with them."""
 
@@ -70,8 +68,8 @@ def labelled_table(
     return Table(name, purpose, values, lambda: zip(([value] for value in values), labels(), strict=True))
 
 
-def by_name(*tables: Table) -> dict[str, Table]:
-    return {table.name: table for table in tables}
+def by_name(*tables: Table | None) -> dict[str, Table]:
+    return {table.name: table for table in tables if table}
 
 
 def tie_order_table(model: Model) -> Table | None:
