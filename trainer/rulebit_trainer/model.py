@@ -58,6 +58,10 @@ class Condition:
     op: Operator
     code: int = MISSING
 
+    def tests_presence(self, tested: Input) -> bool:
+        """True for "is not missing", which is written as `>=` the lowest code of a reading."""
+        return tested.reserves_missing and self.op == ">=" and self.code == tested.lowest_code
+
     def span(self, tested: Input) -> "Span":
         """The codes that pass."""
         match self.op:
@@ -193,6 +197,6 @@ def _check_rule(model: Model, rule: Rule, where: str) -> None:
 def _suits(condition: Condition, tested: Input) -> bool:
     if condition.op == "missing":
         return tested.reserves_missing and condition.code == MISSING
-    if tested.kind == "category":
+    if tested.kind == "category" and not condition.tests_presence(tested):
         return condition.op in ("==", "!=") and 0 <= condition.code < len(tested.categories)
     return condition.op in (">=", "<") and MIN_CODE < condition.code <= MAX_CODE
