@@ -256,3 +256,28 @@ def test_predict_allocates_nothing_on_a_32_bit_micropython(shape, layout, tmp_pa
     report = json.loads(run("node", harness / "run.mjs", interpreter, harness / "check.py", folder=tmp_path))
     assert report["lock_stops_31_bits"]
     assert report["predicted"] == scoring.predict(model, codes).tolist()
+
+
+@pytest.mark.parametrize("shape", ["mixed", "small", "no rules"])
+def test_classify_gives_the_class_and_its_lead_over_the_second(shape, layout, tmp_path):
+    model = SHAPES[shape]
+    codes, _ = encode_readings(model.inputs, random_readings(model))
+    ranked = np.sort(scoring.scores(model, codes))
+    expected = (
+        np.column_stack([scoring.predict(model, codes), ranked[:, -1] - ranked[:, -2]]).ravel().tolist()
+    )
+    write(tmp_path, model, layout)
+    write(tmp_path, model, layout, format="micropython")
+    rows = str(codes.tolist()).replace("[", "{").replace("]", "}")
+    (tmp_path / "main.c").write_text(
+        f'#include <stdio.h>\n#include "model.h"\nconst int16_t x[][MODEL_N_INPUTS] = {rows};\n'
+        f"int main(void) {{ for (int n = 0; n < {len(codes)}; n++) {{ int32_t margin;\n"
+        'printf("%d ", model_classify(x[n], &margin)); printf("%d ", margin); } }\n'
+    )
+    (tmp_path / "rows.py").write_text(
+        "import model\nmargin = [0]\n"
+        f"for x in {codes.tolist()}: print(model.classify(x, margin), margin[0])\n"
+    )
+    run("gcc", "main.c", "model.c", folder=tmp_path)
+    for command in ([tmp_path / "a.out"], ["micropython", "rows.py"]):
+        assert list(map(int, run(*command, folder=tmp_path).split())) == expected

@@ -5,6 +5,8 @@ from rulebit_trainer.wording import quoted
 
 from .tables import Table, by_name, labelled_table
 
+CODING_TABLES = ("fills", "exponents", "offsets", "category_limits")
+
 
 def coding_tables(model: Model) -> dict[str, Table]:
     """Only those that say something: a model of plain integers needs the fills alone."""

@@ -12,6 +12,7 @@ from .coding import coding_tables
 from .layouts import pack
 from .names import Constants, check_name
 from .rendering import render
+from .tables import Table
 
 Format = Literal["c", "micropython"]
 
@@ -31,6 +32,7 @@ def generate(
         "layout": layout,
         "packed": packed,
         "coding": coding_tables(model),
+        "tie_order": Table("tie_order", "", model.tie_order),
         "constants": Constants.of(model),
     }
     if format == "c":

@@ -8,7 +8,7 @@ from rulebit_trainer.model import Condition, Layout, Model, Rule, Target
 from rulebit_trainer.options import check_choice
 from rulebit_trainer.prices import BitPrices
 
-from . import lists, masks
+from . import branches, lists, masks
 from .sizes import Features, code_bytes
 from .tables import Table
 
@@ -47,6 +47,7 @@ class NoRules:
 _PACKERS: dict[Layout, Callable[[Model, Target], PackedRules]] = {
     "masks": masks.pack,
     "lists": lists.pack,
+    "branches": branches.pack,
 }
 LAYOUTS = tuple(_PACKERS)
 

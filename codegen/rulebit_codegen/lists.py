@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, product
+from itertools import chain
 
 from rulebit_trainer.model import Model, Target
 from rulebit_trainer.prices import BitPrices
@@ -97,8 +97,6 @@ class Lists:
             "wide tokens": self._token_width > 1,
             "wide votes": self._vote_width > 1,
             "32-bit votes": self._vote_width > 2,
-            "over 8 deep": self.walk.depth > 8,
-            "over 16 deep": self.walk.depth > 16,
         }
 
     @property
@@ -163,8 +161,8 @@ class Lists:
 def candidates(model: Model, target: Target) -> Iterator[Lists]:
     for walk in map(Walk, tries(model)):
         bits = None if target in _SLOW_AT_SHIFTS else bit_format(walk, len(model.classes))
-        for cuts, each in product(cut_tables(model, walk.cuts), [bits, None] if bits else [None]):
-            yield Lists(model, target, walk, cuts, each)
+        for cuts in cut_tables(model, walk.cuts):
+            yield Lists(model, target, walk, cuts, bits)
 
 
 def pack(model: Model, target: Target) -> Lists:

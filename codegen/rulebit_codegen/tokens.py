@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -28,19 +27,10 @@ class Walk:
 
     def __init__(self, root: Node) -> None:
         self.steps = _steps(root)[0]
-        self.steps[-1] = self.steps[-1]._replace(pop=0)
         self.cuts: set[Cut] = {cut for step in self.steps for cut, _ in step.tests}
         self.tests = sum(len(step.tests) for step in self.steps)
         self.pops = Counter(step.pop for step in self.steps)
         self.heaviest = max(step.rule.weight for step in self.steps)
-
-    @cached_property
-    def depth(self) -> int:
-        depth = deepest = 0
-        for step in self.steps:
-            deepest = max(deepest, depth + len(step.tests))
-            depth += len(step.tests) - step.pop
-        return deepest
 
 
 def _steps(node: Node) -> tuple[list[Step], int]:
@@ -84,7 +74,8 @@ class BitFormat:
 
     @property
     def widest(self) -> int:
-        return max(self.test_bits, self.vote_bits)
+        """The bits that the window is kept filled to: whole bytes, which take least code to test."""
+        return 16 if max(self.test_bits, self.vote_bits) <= 16 else _WIDEST_TOKEN
 
     @property
     def size(self) -> int:

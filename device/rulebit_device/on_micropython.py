@@ -8,7 +8,11 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from rulebit_trainer.errors import InputError
+import numpy as np
+
+from rulebit_codegen.branches import TEST_BYTECODE, VOTE_BYTECODE
+from rulebit_codegen.coding import CODING_TABLES
+from rulebit_trainer.errors import DeviceError, InputError
 
 from .tools import HARNESS, first_on_path, run
 from .trial import NAME, Answers, Cost, Trial, in_batches, read_answers, write_questions
@@ -17,13 +21,36 @@ _HEAP = "heapsize=64M"  # room to compile the largest module from source
 
 
 def run_trial(trial: Trial) -> tuple[Answers, Cost]:
+    """The cost is that of plain bytecode, which every board runs. The viper scorer must agree with it."""
     interpreter = first_on_path(["micropython"])
     if not interpreter:
         raise InputError(
             "Emulating micropython needs the unix port of MicroPython: put micropython on PATH. "
             "Debian, Homebrew and conda-forge each have a package of that name."
         )
-    script = shutil.copy(HARNESS / "check.py", trial.folder)  # a script imports from its own folder first
+    answers, reports = _run(interpreter, trial, [f"{NAME}.py"])
+    if (trial.folder / f"{NAME}_viper.py").exists():
+        with_viper, _ = _run(interpreter, trial, [f"{NAME}.py", f"{NAME}_viper.py"])
+        if not all(np.array_equal(*pair) for pair in zip(answers, with_viper, strict=True)):
+            raise DeviceError("MicroPython answers differently with the viper scorer and without it.")
+    report = reports[0]
+    module = ast.parse((trial.folder / f"{NAME}.py").read_bytes())
+    tables = {name: size for name, size in report["tables"].items() if name.startswith("_")}
+    for_encode = sum(tables.pop(f"_{name.upper()}", 0) for name in CODING_TABLES)
+    return answers, Cost(
+        compiler="MicroPython " + ".".join(map(str, report["version"])),
+        flash=sum(tables.values()) + _branches_bytes(module),
+        encode_flash=for_encode,
+        heap=report["heap"],
+        microseconds=sum(each["microseconds"] for each in reports) / trial.rows,
+    )
+
+
+def _run(interpreter: str, trial: Trial, modules: list[str]) -> tuple[Answers, list[dict[str, Any]]]:
+    board = Path(mkdtemp(dir=trial.folder))  # a script imports from its own folder first
+    script = shutil.copy(HARNESS / "check.py", board)
+    for each in modules:
+        shutil.copy(trial.folder / each, board)
 
     def run_batch(batch: Trial) -> tuple[Answers, dict[str, Any]]:
         batch = replace(batch, folder=Path(mkdtemp(dir=trial.folder)))
@@ -31,30 +58,12 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
         report = json.loads(run("Running in MicroPython", command, batch.folder))
         return read_answers(batch), report
 
-    answers, reports = in_batches(trial, run_batch)
-    report = reports[0]
-    module = ast.parse((trial.folder / f"{NAME}.py").read_bytes())
-    for_predict = _globals_used(module, "predict")
-    for_encode = _globals_used(module, "encode") - for_predict
-    return answers, Cost(
-        compiler="MicroPython " + ".".join(map(str, report["version"])),
-        flash=sum(report["tables"].get(name, 0) for name in for_predict),
-        encode_flash=sum(report["tables"].get(name, 0) for name in for_encode),
-        heap=report["heap"],
-        microseconds=sum(each["microseconds"] for each in reports) / trial.rows,
-    )
+    return in_batches(trial, run_batch)
 
 
-def _globals_used(module: ast.Module, function: str) -> set[str]:
-    """The names that `function` mentions, itself or through the functions that it calls."""
-    mentions: dict[str, set[str]] = {}
-    for node in ast.walk(module):
-        if isinstance(node, ast.FunctionDef):
-            names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
-            mentions.setdefault(node.name, set()).update(names)
-    used: set[str] = set()
-    found = {function}
-    while found:
-        used |= found
-        found = {name for each in found for name in mentions.get(each, ())} - used
-    return used
+def _branches_bytes(module: ast.Module) -> int:
+    """The branches layout has no tables, so its tests and votes count in their place."""
+    scorers = [each for each in module.body if getattr(each, "name", "") == "_score_branches"]
+    nodes = [node for each in scorers for node in ast.walk(each)]
+    tests = sum(isinstance(node, ast.Compare) and not isinstance(node.ops[0], ast.Gt) for node in nodes)
+    return TEST_BYTECODE * tests + VOTE_BYTECODE * sum(isinstance(node, ast.AugAssign) for node in nodes)

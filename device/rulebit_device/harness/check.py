@@ -48,14 +48,6 @@ def encode() -> None:
                 missing.write(count)
 
 
-def table_bytes(value: object) -> int:
-    if isinstance(value, (bytes, bytearray, array)):
-        return len(bytes(value))
-    if isinstance(value, tuple):  # one word an item on a 32-bit board
-        return sum(4 + table_bytes(item) for item in value)
-    return 0
-
-
 before = heap_in_use()
 import model  # noqa: E402
 
@@ -65,6 +57,6 @@ cost = {
     "version": sys.implementation.version[:3],
     "heap": heap,
     "microseconds": classify(),
-    "tables": {name: table_bytes(getattr(model, name)) for name in dir(model)},
+    "tables": {name: len(value) for name, value in model.__dict__.items() if isinstance(value, bytes)},
 }
 print(json.dumps(cost))

@@ -1,0 +1,102 @@
+"""Fit the size model to real links, and write codegen's code_sizes.json.
+
+    python benchmarks/sizes.py [--models N] [--scorer NAME]... [--check] [MODEL.json]...
+
+Each scorer is compiled for N random models, and for the given ones, by every compiler on every target.
+Run it after any change to the C templates. --check only measures the present prices, on other random models.
+"""
+
+import argparse
+import json
+import math
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.optimize import linprog
+
+from rulebit_codegen.layouts import pack
+from rulebit_codegen.sizes import PRICES_FILE
+from rulebit_trainer.model import Model
+from rulebit_trainer.model_file import load_model
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from linked_sizes import COMPILERS, linked_sizes, shaped_model
+
+LAYOUTS = {
+    "lists in bits": "lists",
+    "lists in cells": "lists",
+    "masks": "masks",
+    "branches": "branches",
+    "no rules": "lists",
+}
+# What branches cannot go below. Without these, a part could be paid for by one that usually comes with it.
+FLOORS = {"tests": 6, "votes": 4, "classes": 8, "copies": 6, "weights beyond 8 bits": 2, "32-bit sums": 1}
+# Room for shapes that the sample lacks: a share of every price, and bytes.
+MARGINS = {"lists in bits": (0, 4), "lists in cells": (0, 20), "masks": (0, 12), "branches": (0.08, 48)}
+
+
+def sample(scorer: str, target: str, given: list[Model], seeds: range) -> list[Model]:
+    wide_votes = scorer == "lists in cells" and target != "atmega328p"
+    models = given + [shaped_model(seed, wide_votes) for seed in seeds]
+    if scorer == "no rules":
+        models = [replace(model, rules=()) for model in models[-12:]]
+    models = [replace(model, layout=LAYOUTS[scorer], target=target) for model in models]
+    return [model for model in models if pack(model, model.layout, target).scorer == scorer]
+
+
+def fit(scorer: str, features: list[dict[str, float]], code: np.ndarray) -> dict[str, float]:
+    """The prices that no link exceeds, with the least excess: in bytes, or as a share of a large link."""
+    names = sorted({name for each in features for name in each})
+    amounts = np.array([[each.get(name, 0) for name in names] for each in features], float)
+    bounds = [(FLOORS.get(name, 0), None) for name in names]
+    prices = linprog(
+        (amounts / np.maximum(code, 1000)[:, None]).sum(axis=0), A_ub=-amounts, b_ub=-code, bounds=bounds
+    ).x
+    share, extra = MARGINS.get(scorer, (0, 0))
+    prices *= 1 + share
+    prices[names.index("base")] += extra
+    rounded = (math.ceil(round(100 * price, 4)) / 100 for price in prices)
+    return {name: price for name, price in zip(names, rounded, strict=True) if price}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("given", nargs="*", type=Path, metavar="MODEL.json")
+    parser.add_argument("--models", type=int, default=300)
+    parser.add_argument("--scorer", action="append", choices=LAYOUTS)
+    parser.add_argument("--check", action="store_true")
+    options = parser.parse_args()
+    given, prices = [load_model(path) for path in options.given], json.loads(PRICES_FILE.read_bytes())
+    first_seed, exceeded = 10**6 * options.check, 0
+
+    def measure(scorer: str, target: str) -> tuple[list[Model], np.ndarray]:
+        models = sample(scorer, target, given, range(first_seed, first_seed + options.models))
+        return models, np.array([linked_sizes(models, each) for each in COMPILERS[target] if models])
+
+    jobs = [(scorer, target) for scorer in options.scorer or LAYOUTS for target in COMPILERS]
+    results = Parallel(-1, return_as="generator")(delayed(measure)(*job) for job in jobs)
+    for (scorer, target), (models, sizes) in zip(jobs, results, strict=True):
+        if not models:
+            continue
+        packed, largest = [pack(model, model.layout, target) for model in models], sizes.max(axis=0)
+        features, code = [each.features for each in packed], largest - [each.table_bytes for each in packed]
+        if not options.check:
+            prices.setdefault(scorer, {})[target] = fit(scorer, features, code)
+        own = prices[scorer][target]
+        spare = [sum(own.get(name, 0) * n for name, n in each.items()) for each in features] - code
+        exceeded += (spare < 0).sum()
+        print(
+            f"{scorer:15} {target:14} {len(models):4} models, code {np.median(code):5.0f} B, to spare: "
+            f"least {spare.min():4.0f} B, median {np.median(spare):4.0f} B, {np.median(spare / largest):.1%}"
+        )
+    if not options.check:
+        fitted = {scorer: prices[scorer] for scorer, _ in jobs}
+        PRICES_FILE.write_text(json.dumps(json.loads(PRICES_FILE.read_bytes()) | fitted, indent=1) + "\n")
+    return int(exceeded > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
