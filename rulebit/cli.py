@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 
 from rulebit_codegen import Format
-from rulebit_trainer.model import Decision, Learner, Target
+from rulebit_trainer.model import Decision, Layout, Learner, Target
 
 from . import printing
 from .arguments import AsJson, DataFiles, LabelColumn, ModelFile, Name, OtherLayout, OtherTarget, SkipBadRows
@@ -57,7 +57,16 @@ def _training_command(builds: bool) -> Callable[..., None]:
             list[str] | None, Option(metavar="COL", help="A column whose numbers are only names.")
         ] = None,
         learner: Annotated[Learner, Option(help="How rules are found.")] = "auto",
-        layout: OtherLayout = None,
+        flash: Annotated[
+            str | None, Option(metavar="BYTES", help="The most flash that predict may take: 900, 2k.")
+        ] = None,
+        layout: Annotated[
+            Layout | None,
+            Option(help="How the rules are laid out.", show_default="masks; lists with --flash"),
+        ] = None,
+        validation: Annotated[
+            Path | None, Option(metavar="FILE", help="Judge models on these rows, not on held-out ones.")
+        ] = None,
         target: Annotated[Target, Option(help="The chip that the model is for.")] = "cortex-m0plus",
         alpha: Annotated[float, Option(help="The largest p that a rule may have.")] = 0.05,
         decide: Annotated[Decision, Option(help="How SigDirect weighs its rules.")] = "s2",
@@ -69,14 +78,22 @@ def _training_command(builds: bool) -> Callable[..., None]:
         as_json: AsJson = False,
     ) -> None:
         with working():
-            from rulebit_trainer.options import Options
+            from rulebit_trainer.options import Options, parse_flash
 
             from . import workflows
 
             options = Options(
-                learner=learner, layout=layout, target=target, alpha=alpha, decide=decide, jobs=jobs
+                learner=learner,
+                flash=parse_flash(flash),
+                layout=layout,
+                target=target,
+                alpha=alpha,
+                decide=decide,
+                jobs=jobs,
             )
-            source = workflows.Source(data, label, drop or (), keep or (), categorical or (), skip_bad_rows)
+            source = workflows.Source(
+                data, label, drop or (), keep or (), categorical or (), skip_bad_rows, validation
+            )
             if builds:
                 result = workflows.build(source, options, output, name)
             else:

@@ -7,25 +7,26 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from rulebit_codegen import Format, write
 from rulebit_trainer import sigdirect
+from rulebit_trainer.calibration import probabilities
 from rulebit_trainer.columns import readings_of
 from rulebit_trainer.encoding import encode_readings
-from rulebit_trainer.errors import InputError, listing
+from rulebit_trainer.errors import InputError
 from rulebit_trainer.examples import Examples
 from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Decision, Layout, Learner, Model, Target
 from rulebit_trainer.model_file import load_model, save_model
-from rulebit_trainer.options import Options
-from rulebit_trainer.scoring import Scorer
-from rulebit_trainer.training import make_examples, train
+from rulebit_trainer.options import Options, parse_flash
+from rulebit_trainer.scoring import Scorer, margins
+from rulebit_trainer.training import examples_like, make_examples, train
 
+from .costs import COSTS
+from .frames import as_frame, as_labels, input_columns, placeholder_names
 from .readable import ReadableRule
 
 
@@ -40,6 +41,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         learner: Learner = "auto",
+        flash: int | str | None = None,
         layout: Layout | None = None,
         target: Target = "cortex-m0plus",
         alpha: float = 0.05,
@@ -48,6 +50,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         n_jobs: int | None = -1,
     ) -> None:
         self.learner = learner
+        self.flash = flash
         self.layout = layout
         self.target = target
         self.alpha = alpha
@@ -60,11 +63,14 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
-        options = self._options()
-        label_name = getattr(y, "name", None)
-        model = train(self._examples(X, y), options, label_name if isinstance(label_name, str) else "label")
-        return self._adopt(model)
+    def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
+        """`validation` is an (X, y) to judge models on, in place of rows held out from training."""
+        options, examples, held = self._options(), self._examples(X, y), None
+        if validation is not None:
+            frame = input_columns(examples.inputs, validation[0])
+            held = examples_like(examples, frame, as_labels(validation[1]))
+        name = getattr(y, "name", None)
+        return self._adopt(train(examples, options, COSTS, name if isinstance(name, str) else "label", held))
 
     def significant_rules(self, X: Any, y: Any) -> list[ReadableRule]:
         """Every significant, non-redundant rule that SigDirect finds, before pruning. Needs no `fit`."""
@@ -84,7 +90,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         """Exactly what the generated `predict` takes, row by row."""
         check_is_fitted(self)
         inputs = self.model_.inputs
-        return encode_readings(inputs, readings_of(inputs, self._input_columns(X)))[0]
+        return encode_readings(inputs, readings_of(inputs, input_columns(inputs, X)))[0]
 
     def scores(self, X: Any) -> NDArray[np.int32]:
         """Rows x classes: the integer sums, as the generated `scores` gives them."""
@@ -94,6 +100,15 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         codes = self.encode(X)
         return self.classes_[self._scorer.predict(codes)]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Probabilities calibrated on held-out rows. The largest is always `predict`'s answer."""
+        scores = self.scores(X)
+        return probabilities(self.model_, scores, self._scorer.best(scores))
+
+    def margin(self, X: Any) -> NDArray[np.int32]:
+        """The highest score less the second highest, as the device gives it."""
+        return margins(self.scores(X))
 
     def save(self, path: str | PathLike[str]) -> None:
         check_is_fitted(self)
@@ -112,12 +127,12 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def _options(self) -> Options:
         shared = {field.name: getattr(self, field.name) for field in fields(Options) if field.name != "jobs"}
-        return Options(**shared, jobs=self.n_jobs or 1)
+        return Options(**shared | {"flash": parse_flash(self.flash)}, jobs=self.n_jobs or 1)
 
     def _examples(self, X: Any, y: Any) -> Examples:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        frame, labels = _as_frame(X), _as_labels(y)
+        frame, labels = as_frame(X), as_labels(y)
         check_consistent_length(frame, labels)
         listed = [self.categorical] if isinstance(self.categorical, str) else self.categorical
         by_position = dict(enumerate(frame.columns))
@@ -130,28 +145,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
         self.n_features_in_ = len(names)
         vars(self).pop("feature_names_in_", None)
-        if names != _placeholder_names(len(names)):
+        if names != placeholder_names(len(names)):
             self.feature_names_in_ = np.array(names, object)
         self._scorer = Scorer(model)
         return self
-
-    def _input_columns(self, X: Any) -> pd.DataFrame:
-        """The model's inputs in order: by name where both sides have names, else by position."""
-        frame = _as_frame(X)
-        given, wanted = frame.columns.tolist(), [each.name for each in self.model_.inputs]
-        if given == wanted:
-            return frame
-        named = hasattr(self, "feature_names_in_") or set(wanted) <= set(given)
-        if named and (given != _placeholder_names(len(given)) or _has_names(X)):
-            if absent := [name for name in wanted if name not in given]:
-                raise InputError(f"X has no column {listing(absent)}. Its columns are {listing(given)}.")
-            frame = frame[wanted]
-        if frame.shape[1] != len(wanted):
-            raise InputError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {len(wanted)} "
-                "features as input."
-            )
-        return frame
 
 
 def load(path: str | PathLike[str]) -> RuleClassifier:
@@ -162,35 +159,3 @@ def load(path: str | PathLike[str]) -> RuleClassifier:
         field.name: getattr(model, field.name) for field in fields(Options) if hasattr(model, field.name)
     }
     return RuleClassifier(**settings, categorical=categorical or None)._adopt(model)
-
-
-def _placeholder_names(count: int) -> list[str]:
-    return [f"x{index}" for index in range(count)]
-
-
-def _has_names(X: Any) -> bool:
-    return any(isinstance(name, str) for name in getattr(X, "columns", ()))
-
-
-def _as_frame(X: Any) -> pd.DataFrame:
-    """X with text column names; a table that has none gets x0, x1 and so on."""
-    if not isinstance(X, pd.DataFrame):
-        names = getattr(X, "columns", None)
-        rows = np.array(X, object) if isinstance(X, list | tuple) else X  # numbers beside text stay numbers
-        X = pd.DataFrame(check_array(rows, dtype=None, ensure_all_finite=False), columns=names, copy=False)
-    if X.empty:
-        raise InputError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} columns.")
-    names = X.columns.tolist()
-    if all(isinstance(name, str) for name in names):
-        return X
-    unnamed = names == list(range(len(names)))
-    return X.set_axis(_placeholder_names(len(names)) if unnamed else list(map(str, names)), axis=1)
-
-
-def _as_labels(y: Any) -> NDArray[Any]:
-    labels = y.to_numpy() if isinstance(y, pd.Series) else np.asarray(y)
-    if labels.ndim != 1:
-        labels = column_or_1d(labels, warn=True)
-    if labels.dtype.kind in "fc":
-        check_classification_targets(labels)
-    return labels

@@ -41,7 +41,18 @@ def training(result: Result) -> None:
         f"Trained on {result['rows']:,} rows and {len(result['inputs']):,} inputs. "
         f"The label is {quoted(result['label'])}, with {len(result['class_counts'])} classes."
     )
-    print(f"The model has {result['rules']:,} rules, from {result['learner']}.")
+    if len(result["compared"]) > 1:
+        rows = [
+            (t["learner"], _percent(t["accuracy"]), f"{t['rules']:,}", f"{t['flash']:,}")
+            for t in result["compared"]
+        ]
+        _table([("learner", "held-out accuracy", "rules", "bytes"), *rows])
+    source = f" from {result['learner']}" if result["rules"] else ""
+    print(
+        f"The model has {result['rules']:,} rules{source}, in at most {result['flash']:,} bytes on {result['target']}."
+    )
+    if result["accuracy"] is not None:
+        print(f"Held-out accuracy: {_percent(result['accuracy'])}")
     if "emulation" in result:
         print()
         emulation(result["emulation"], "accuracy on the training rows")

@@ -1,7 +1,7 @@
 """What each command does, from files to a result of plain values."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rulebit_codegen import generate
 from rulebit_codegen.names import check_name
 from rulebit_trainer import evaluation, training
+from rulebit_trainer.calibration import probabilities
 from rulebit_trainer.columns import readings_of
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError
@@ -20,8 +21,10 @@ from rulebit_trainer.messages import notes, progress
 from rulebit_trainer.model import Layout, Model, Target
 from rulebit_trainer.model_file import load_model, save_model, to_json
 from rulebit_trainer.options import Options
-from rulebit_trainer.scoring import Scorer
+from rulebit_trainer.scoring import Scorer, margins
 from rulebit_trainer.tables import Table, read_for, read_training
+
+from .costs import COSTS
 
 Result = dict[str, Any]
 
@@ -36,6 +39,7 @@ class Source:
     keep: Sequence[str] = ()
     categorical: Sequence[str] = ()
     skip_bad_rows: bool = False
+    validation: Path | None = None
 
     def for_training(self) -> Table:
         progress.info("Reading the data")
@@ -67,7 +71,7 @@ def train(source: Source, options: Options, output: Path) -> Result:
         )
     if output.exists() and any(path.exists() and output.samefile(path) for path in source.paths):
         raise InputError(f"{output} is the training data. Give another name for the model.")
-    model, result = _learn(source.for_training(), options)
+    model, result = _learn(source, source.for_training(), options)
     save_model(model, output)
     return result | {"files": [str(output)]}
 
@@ -77,7 +81,7 @@ def build(source: Source, options: Options, folder: Path, name: str) -> Result:
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the model and its code.")
     table = source.for_training()
-    model, result = _learn(table, options)
+    model, result = _learn(source, table, options)
     emulated = _emulate(model, table, model.target, model.layout)
     failures = emulated.pop("failures")
     code = generate(model, "micropython" if model.target == "micropython" else "c", name)
@@ -90,7 +94,12 @@ def predict(model_path: Path, source: Source) -> dict[str, NDArray[Any]]:
     model = load_model(model_path)
     scorer = Scorer(model)
     scores = scorer.scores(_codes(model, source.for_model(model, need_labels=False)))
-    return {"prediction": np.array(model.classes, object)[scorer.best(scores)], "score": scores.max(axis=1)}
+    best = scorer.best(scores)
+    return {
+        "prediction": np.array(model.classes, object)[best],
+        "probability": probabilities(model, scores, best).max(axis=1).round(4),
+        "margin": margins(scores),
+    }
 
 
 def evaluate(model_path: Path, source: Source) -> Result:
@@ -118,10 +127,16 @@ def _codes(model: Model, table: Table) -> NDArray[np.int16]:
     return codes
 
 
-def _learn(table: Table, options: Options) -> tuple[Model, Result]:
+def _learn(source: Source, table: Table, options: Options) -> tuple[Model, Result]:
     assert table.labels is not None and table.label_name is not None
     examples = training.make_examples(table.frame, table.labels)
-    model = training.train(examples, options, table.label_name)
+    held = None
+    if source.validation is not None:
+        known = examples.model((), label_name=table.label_name)
+        rows = replace(source, paths=[source.validation]).for_model(known, need_labels=True)
+        assert rows.labels is not None
+        held = training.examples_like(known, rows.frame, rows.labels)
+    model = training.train(examples, options, COSTS, table.label_name, held)
     return model, {
         "label": model.label_name,
         "rows": len(examples),
@@ -130,6 +145,11 @@ def _learn(table: Table, options: Options) -> tuple[Model, Result]:
         "learner": model.learner,
         "rules": len(model.rules),
         "search_complete": model.search_complete,
+        "accuracy": model.held_out_accuracy,
+        "flash": COSTS.flash_bytes(model),
+        "target": model.target,
+        "layout": model.layout,
+        "compared": [asdict(trial) for trial in model.trials if trial.chosen],
     }
 
 
@@ -143,6 +163,14 @@ def _emulate(model: Model, table: Table, target: Target, layout: Layout) -> Resu
     if run.disagreements:
         failures.append(
             f"The device and the desktop disagree {run.disagreements:,} times: {run.first_disagreement}"
+        )
+    if (
+        model.flash is not None
+        and (target, layout) == (model.target, model.layout)
+        and (run.flash or 0) > model.flash
+    ):
+        failures.append(
+            f"With {run.compiler}, predict takes {run.flash:,} bytes: over the budget of {model.flash:,}."
         )
     return result | {
         "accuracy": None if truth is None else float((truth == run.predicted).mean()),

@@ -108,6 +108,29 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Calibration:
+    """Probabilities are the softmax of `scale * score**power`.
+
+    Where no rule fires, they follow the class counts raised to `prior_power`.
+    """
+
+    scale: float = 1.0
+    power: float = 1.0
+    prior_power: float = 1.0
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model that training tried, and its accuracy on held-out rows."""
+
+    learner: Learner
+    rules: int
+    flash: int
+    accuracy: float
+    chosen: bool = False  # the best of its learner
+
+
+@dataclass(frozen=True)
 class Model:
     """Rules, and all that is needed to run and read them. Building one checks it."""
 
@@ -122,9 +145,14 @@ class Model:
     search_complete: bool = True
     layout: Layout = "masks"
     target: Target = "cortex-m0plus"
+    flash: int | None = None  # the budget in bytes that it was trained for
+    calibration: Calibration = Calibration()
+    held_out_accuracy: float | None = None
+    trials: tuple[Trial, ...] = ()
 
     def __post_init__(self) -> None:
         _check_classes(self)
+        _check_figures(self)
         _require(len(self.inputs) > 0, "it has no inputs")
         _require(len({each.name for each in self.inputs}) == len(self.inputs), "two inputs share a name")
         for each in self.inputs:
@@ -165,6 +193,15 @@ def _check_classes(model: Model) -> None:
     _require(len({type(label) for label in classes}) == 1, "its classes are not all of one type")
     _require(len(counts) == len(classes), "class_counts and classes differ in length")
     _require(min(counts) >= 0 and 0 < sum(counts) < 2**63, "class_counts is out of range")
+
+
+def _check_figures(model: Model) -> None:
+    scale, power, prior_power = astuple(model.calibration)
+    _require(0 < scale < 1e9 and 0 < power <= 1 and 0 < prior_power <= 1, "its calibration is out of range")
+    _require(0 < model.alpha < 1, "its alpha is out of range")
+    _require(model.flash is None or model.flash >= 0, "its flash budget is negative")
+    shares = [model.held_out_accuracy or 0, *(trial.accuracy for trial in model.trials)]
+    _require(all(0 <= share <= 1 for share in shares), "an accuracy is out of range")
 
 
 def _check_input(each: Input) -> None:

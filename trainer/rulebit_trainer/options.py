@@ -1,7 +1,8 @@
 """What a user can ask of training, checked once for every interface."""
 
+import re
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, get_args
 
 from .errors import InputError, listing
@@ -11,6 +12,7 @@ from .model import Decision, Layout, Learner, Target
 @dataclass(frozen=True)
 class Options:
     learner: Learner = "auto"
+    flash: int | None = None
     alpha: float = 0.05
     decide: Decision = "s2"
     layout: Layout | None = None
@@ -25,6 +27,21 @@ class Options:
             check_choice("layout", self.layout, Layout)
         if not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
             raise InputError(f"alpha must be above 0 and below 1, not {self.alpha!r}.")
+        if not isinstance(self.jobs, Integral) or self.jobs == 0:
+            raise InputError(f"jobs must be a number of cores, or -1 for all, not {self.jobs!r}.")
+
+    @property
+    def chosen_layout(self) -> Layout:
+        return self.layout or ("masks" if self.flash is None else "lists")
+
+
+def parse_flash(given: object) -> int | None:
+    """Bytes, from 900 or "900" or "2k"."""
+    if given is None:
+        return None
+    if match := re.fullmatch(r"(\d+)(?:\.0)? ?b?|(\d+(?:\.\d+)?) ?k(?:i?b)?", str(given).strip().lower()):
+        return int(match[1]) if match[1] else int(float(match[2]) * 1024)
+    raise InputError(f"flash must be a number of bytes, such as 900 or 2k, not {given!r}.")
 
 
 def check_choice(what: str, given: object, choices: Any) -> None:

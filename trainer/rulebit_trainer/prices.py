@@ -20,3 +20,6 @@ class Costs(NamedTuple):
 
     flash_bytes: Callable[[Model], int]
     bit_prices: Callable[[Model], BitPrices]
+
+    def fits(self, model: Model) -> bool:
+        return model.flash is None or self.flash_bytes(model) <= model.flash

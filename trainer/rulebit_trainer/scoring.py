@@ -54,6 +54,12 @@ def predict(model: Model, codes: NDArray[np.int16]) -> NDArray[np.intp]:
     return Scorer(model).predict(codes)
 
 
+def margins(scores: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Each row's highest score less its second highest."""
+    top = np.partition(scores, -2, axis=1)
+    return top[:, -1] - top[:, -2]
+
+
 @kernel
 def _add_votes(
     columns: NDArray[np.int16],

@@ -1,20 +1,30 @@
-"""From a table to a model."""
+"""From a table to a model: runs the learners, compares them on held-out rows, and calibrates the winner."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from . import sigdirect
-from .columns import fit_inputs
+from . import budget, sigdirect
+from .calibration import calibrated
+from .columns import fit_inputs, readings_of
 from .encoding import encode_readings
+from .errors import InputError, listing
 from .examples import Examples
-from .labels import find_classes
+from .folds import Fold, given_fold, make_folds
+from .labels import UNKNOWN, find_classes, index_among
 from .messages import notes, progress
-from .model import Model
+from .model import Condition, Model, Rule, Trial
 from .options import Options
+from .prices import Costs
+from .sigdirect.trimming import trimmed
+from .validation import Verdict, answer
+from .workers import run_all
+
+_TRIAL_EFFORT = 0.02  # of SigDirect's work limit, on a fold
 
 
 def make_examples(frame: pd.DataFrame, labels: NDArray[Any], categorical: Collection[str] = ()) -> Examples:
@@ -24,8 +34,122 @@ def make_examples(frame: pd.DataFrame, labels: NDArray[Any], categorical: Collec
     return Examples(inputs, classes, encode_readings(inputs, readings)[0], indices)
 
 
-def train(examples: Examples, options: Options, label_name: str = "label") -> Model:
-    model = sigdirect.learn(examples, options)
+def examples_like(known: Examples | Model, frame: pd.DataFrame, labels: NDArray[Any]) -> Examples:
+    """Rows coded with inputs and classes that are already fixed. The frame holds those inputs in order."""
+    if len(labels) != len(frame):
+        raise InputError(f"There are {len(frame):,} rows but {len(labels):,} labels.")
+    indices = index_among(known.classes, labels)
+    if (indices == UNKNOWN).any():
+        raise InputError(
+            f"The label {str(labels[indices == UNKNOWN][0])!r} is not among the model's classes, "
+            f"{listing(known.classes)}. Remove its rows, or train with it."
+        )
+    codes = encode_readings(known.inputs, readings_of(known.inputs, frame))[0]
+    return Examples(known.inputs, known.classes, codes, indices)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A learner's showing on held-out rows, and how to train it on all rows."""
+
+    verdict: Verdict
+    finish: Callable[[], Model]
+    tried: Sequence[Verdict]
+
+
+def train(
+    examples: Examples,
+    options: Options,
+    costs: Costs,
+    label_name: str = "label",
+    validation: Examples | None = None,
+) -> Model:
+    blank = examples.model(
+        (),
+        label_name=label_name,
+        learner="budget" if options.learner == "auto" else options.learner,
+        alpha=options.alpha,
+        layout=options.chosen_layout,
+        target=options.target,
+        flash=options.flash,
+    )
+    _check_budget(blank, costs)
+    folds = make_folds(examples) if validation is None else [given_fold(examples, validation)]
+    if not folds:
+        notes.warning(
+            f"{len(examples)} rows are too few to hold any out, so nothing shows that the rules hold."
+        )
+    # A table too small to split can only be judged on itself.
+    entries = _enter(examples, folds or [given_fold(examples, examples)], blank, options, costs)
+    winner = max(entries, key=lambda entry: entry.verdict.accuracy)
+    if options.learner == "auto" and folds and not winner.verdict.beats_guessing(blank.tie_order[0]):
+        notes.warning(
+            f"Nothing beat the most common class on held-out rows, so the model has no rules and always "
+            f"answers {blank.classes[blank.tie_order[0]]!r}."
+        )
+        winner = _Entry(Verdict(folds, [answer(blank, fold) for fold in folds]), lambda: blank, ())
+    model, verdict = winner.finish(), winner.verdict
     if not model.search_complete:
         notes.warning("The search was cut at its work limit: the model is usable, but may lack longer rules.")
-    return replace(model, label_name=label_name, target=options.target, layout=options.layout or "masks")
+    model = calibrated(
+        model, examples, [(m, f.held) for m, f in zip(verdict.models, verdict.folds, strict=True)]
+    )
+    if not folds:
+        return model
+    trials = (_trial(each, each is entry.verdict, costs) for entry in entries for each in entry.tried)
+    return replace(model, held_out_accuracy=verdict.accuracy, trials=tuple(dict.fromkeys(trials)))
+
+
+def _enter(
+    examples: Examples, folds: list[Fold], blank: Model, options: Options, costs: Costs
+) -> list[_Entry]:
+    """The learners that `options` asks for, the one that wins a tie first."""
+    if options.learner == "sigdirect":
+        folds = folds[:1]
+    tasks = [partial(_sigdirect, fold.train, blank, options, _TRIAL_EFFORT) for fold in folds]
+    mined, entries = run_all(tasks, options.jobs), []
+    if options.learner != "budget":
+        verdict = Verdict(
+            folds, [answer(trimmed(m, costs), fold) for m, fold in zip(mined, folds, strict=True)]
+        )
+        entries.append(
+            _Entry(verdict, lambda: trimmed(_sigdirect(examples, blank, options, 1.0), costs), [verdict])
+        )
+    if options.learner != "sigdirect":
+        plan = budget.plan(folds, blank, costs, [model.rules for model in mined], options.jobs)
+        entries.append(_Entry(plan.verdict, partial(plan.carry_out, examples, costs), plan.by_size))
+    return entries
+
+
+def _sigdirect(examples: Examples, blank: Model, options: Options, effort: float) -> Model:
+    found = sigdirect.learn(examples, options, effort=effort)
+    return replace(
+        blank,
+        rules=found.rules,
+        learner="sigdirect",
+        decide=found.decide,
+        search_complete=found.search_complete,
+    )
+
+
+def _trial(verdict: Verdict, chosen: bool, costs: Costs) -> Trial:
+    model = verdict.models[0]
+    return Trial(
+        model.learner, len(model.rules), costs.flash_bytes(model), round(verdict.accuracy, 5), chosen
+    )
+
+
+def _check_budget(blank: Model, costs: Costs) -> None:
+    """Refuse a budget that holds not even one rule, on whichever input and cut that rule may fall."""
+    if blank.flash is None:
+        return
+    last = len(blank.inputs) - 1
+    test = Condition(last, "==", 0) if blank.inputs[last].categories else Condition(last, "missing")
+    if blank.inputs[last].kind != "category":
+        test = Condition(last, ">=", 12345)
+    needed = costs.flash_bytes(replace(blank, rules=(Rule((test,), len(blank.classes) - 1, 15),)))
+    if blank.flash < needed:
+        raise InputError(
+            f"No rule fits in {blank.flash} bytes on {blank.target} in the {blank.layout} layout. "
+            f"The smallest budget that works is {needed} bytes."
+        )

@@ -74,7 +74,9 @@ def conditions_text(model: Model, conditions: tuple[Condition, ...]) -> str:
     for index, group in groupby(simplified(conditions), key=lambda condition: condition.input):
         each, same_input = model.inputs[index], list(group)
         texts = [condition_text(each, condition) for condition in same_input]
-        if [condition.op for condition in same_input] == [">=", "<"] and not same_input[0].tests_presence(each):
+        if [condition.op for condition in same_input] == [">=", "<"] and not same_input[0].tests_presence(
+            each
+        ):
             texts = [f"{reading_text(each, same_input[0].code)} <= {texts[1]}"]
         parts += texts
     return " and ".join(parts)

@@ -1,11 +1,10 @@
 """From training rows to the rules of every class."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 from ..bitsets import MAX_SETS, Bitsets, pack, place_rows
@@ -14,6 +13,7 @@ from ..fisher import Table, log_factorials, log_p_pure, tie_margin
 from ..items import Items, association, find_items
 from ..messages import progress
 from ..options import Options
+from ..workers import run_all
 from .search import Found, Problem, Search
 
 # Work is for all classes together. Once a search is cut, more work hardly improves its model.
@@ -21,7 +21,6 @@ WORK_TO_COMPLETE = 4_000_000_000
 WORK_ONCE_CUT = 400_000_000
 WORK_PER_CELL = 200  # added to both
 BITSET_BYTES = 192 << 20
-MAX_THREADS = 8
 SMALL_TABLE = 4_000  # cells; below this, threads cost more than they save
 
 
@@ -51,8 +50,8 @@ def mine(examples: Examples, options: Options, effort: float, prune: bool) -> Mi
     )
     inputs, item_counts = items.inputs[searched], items.class_counts[searched]
     problem = Problem(bitsets, inputs, item_counts, counts, table, options.alpha, prune, work, work_once_cut)
-    threads = 1 if examples.codes.size < SMALL_TABLE else min(effective_n_jobs(options.jobs), MAX_THREADS)
-    results = _search_classes(problem, labels, threads)
+    jobs = 1 if examples.codes.size < SMALL_TABLE else options.jobs
+    results = run_all([partial(_search_class, problem, label) for label in labels], jobs)
     complete = len(searched) == len(useful) and all(complete for _, complete in results)
     return Mined([each for found, _ in results for each in found], complete, items, searched, bitsets)
 
@@ -77,16 +76,6 @@ def _search_order(
     return useful[np.argsort(covered[useful], kind="stable")]
 
 
-def _search_classes(problem: Problem, labels: list[int], threads: int) -> list[tuple[list[Found], bool]]:
-    def search_class(label: int) -> tuple[list[Found], bool]:
-        search = Search(problem, label)
-        return search.run(), search.complete
-
-    if threads == 1:
-        return [search_class(label) for label in labels]
-    # Not joblib's pool, which looks for results every 10 ms: longer than many whole searches take.
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            return list(pool.map(search_class, labels))
-        finally:
-            problem.cancelled.set()  # after Ctrl-C, the searches that are running must end too
+def _search_class(problem: Problem, label: int) -> tuple[list[Found], bool]:
+    search = Search(problem, label)
+    return search.run(), search.complete

@@ -3,7 +3,7 @@
 import math
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from threading import Event, Semaphore
+from threading import Semaphore
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..bitsets import Bitsets, Itemsets
 from ..fisher import Table, log_p_pure, tie_margin
 from ..items import association
 from ..messages import progress
+from ..workers import stop_if_abandoned
 from .lattice import Floats, Indices, Level, Rows, empty_level, extend, itemset_bytes, judge, new_cursor
 from .pruning import count_choices, no_choices, offer, unsettled
 
@@ -38,7 +39,6 @@ class Problem:
     prune: bool
     work: int  # for each class
     work_once_cut: int
-    cancelled: Event = field(default_factory=Event)
     memory: Semaphore = field(default_factory=lambda: Semaphore(LARGE_SEARCHES))
 
 
@@ -139,7 +139,8 @@ class Search:
 
     def _affordable(self, level: Level, starts: Indices) -> tuple[Level, Indices, float]:
         """Drop itemsets until their children fit and leave half of the work. Also gives how many children."""
-        while self.work_left > 0 and not self.problem.cancelled.is_set():
+        while self.work_left > 0:
+            stop_if_abandoned()
             children, work = self._estimate(level, starts)
             excess = max(children / self._room(level), 2 * work / max(self.work_left, 1))
             if excess <= 1:
@@ -173,7 +174,8 @@ class Search:
         children = empty_level(size, level.items.shape[1] + 1)
         child_starts = np.empty(len(level.bar) + 1, np.uint32)
         nodes, made = np.arange(len(level.bar) if size else 0, dtype=np.uint32), 0
-        while len(nodes) and self.work_left > 0 and not self.problem.cancelled.is_set():
+        while len(nodes) and self.work_left > 0:
+            stop_if_abandoned()
             before = made
             done, made, _ = self._extend(level, starts, nodes, children, child_starts, made)
             if not done:

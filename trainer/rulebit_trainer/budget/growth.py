@@ -1,0 +1,203 @@
+"""A set of rules that grows in rounds: propose, admit, refit, move cuts, prune."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bitsets import WORD, Words, as_words
+from ..examples import Examples
+from ..fisher import log_factorials
+from ..model import MISSING, Calibration, Model, Rule
+from ..prices import BitPrices
+from .cuts import PRESENCE, condition_of, literal_of, make_cuts, rebin
+from .knobs import P
+from .loss import Loss, refit
+from .moving import move_cut
+from .proposing import Candidates, Proposer, find_anchors
+from .rule_set import END, LONGEST, Evidence, Prices, Rules, append, weigh_evidence
+from .smoothing import with_jittered_copies
+from .worth import admit, measure_worths, prune
+
+MOST_RULES = 4000
+_LEVELS = int(P["levels"])  # of a weight on the device
+_RIDGE = P["ridge"]
+_HEAVIEST = float(P["heavy"])
+_HOPELESS = P["q"]  # a row whose class is this much less likely than a guess counts half
+_LEAST_IMPORTANCE = P["floor"]
+_NEW_CUT_SHARE = P["newcut"]  # of its price is charged to the first rule, since later ones use it for nothing
+_KEEP_RATE = P["prune"]  # a rule stays while it is worth this share of the going rate
+_ROUNDS_BETWEEN_MOVES = int(P["move"])
+
+
+class Growth:
+    """`start` gives the rules to begin with and all that the model says besides its rules."""
+
+    def __init__(self, examples: Examples, start: Model, prices: BitPrices, smoothed: bool) -> None:
+        rows = with_jittered_copies(examples) if smoothed else examples
+        self._start, self._bit_prices, self._rounds = start, prices, 0
+        self._cuts = make_cuts(rows, (each for rule in start.rules for each in rule.conditions))
+        self._row_weights = np.ones(len(rows))
+        self._row_weights[len(examples) :] = P["gw"] * len(examples) / max(len(rows) - len(examples), 1)
+        odds = np.ones((len(rows.classes), len(rows)))
+        self._loss = Loss(
+            rows.labels, self._row_weights.copy(), odds, odds.sum(axis=0), float(_RIDGE), _HEAVIEST
+        )
+        words = self._cuts.bits.shape[1]
+        self._evidence = _evidence(examples, words, start.alpha)
+        self._rules = _room_for_rules(words, len(self._cuts.code))
+        self._proposer = Proposer(self._cuts, self._loss)
+        for rule, path in self._paths_of(start.rules):
+            weight = min(rule.weight * start.calibration.scale, _HEAVIEST)
+            append(self._rules, self._cuts, self._loss, path, rule.label, weight)
+        self._take_stock()
+        self.going_rate = len(examples) / 200
+        if len(self):
+            self._settle()
+            self.going_rate = max(float(np.quantile(self._worths(), 0.1)), 1e-3)
+
+    def __len__(self) -> int:
+        return int(self._rules.count[0])
+
+    def reprice(self, prices: BitPrices) -> None:
+        self._bit_prices = prices
+        self._take_stock()
+
+    def grow(self, room: float, offered: Sequence[Rule] = ()) -> None:
+        """One round, which adds about `room` bits at most."""
+        self._discount_hopeless_rows()
+        found = self._proposer.propose(self._rules, self._anchors, self._prices, self.going_rate)
+        for rule, path in self._paths_of(offered):
+            found.append(Candidates(path[None], np.array([rule.label]), np.array([1e9])))
+        paths, labels, worths = map(np.concatenate, zip(*found, strict=True))
+        spent = gained = 0.0
+        if len(worths):
+            state = self._rules, self._cuts, self._loss, self._prices, self._evidence
+            spent, gained = admit(*state, paths, labels, worths, float(room))
+        self.going_rate = gained / spent if spent else self.going_rate / 3
+        self._refit(sweeps=2)
+        self._rounds += 1
+        if self._rounds % _ROUNDS_BETWEEN_MOVES == 0 or len(self) < 12:
+            self.move_cuts()
+        self._prune(self._worths(), _KEEP_RATE * self.going_rate, math.inf)
+
+    def shrink_to(self, bits: float) -> None:
+        """Remove the rules of least worth, a few at a time so that the others can make up for them."""
+        while self.bits > bits and len(self):
+            worths, excess = self._worths(), min(self.bits - bits, 0.06 * self.bits)
+            likely = min(int(excess * len(self) / self.bits), len(self) - 1)
+            self._prune(worths, float(np.nextafter(np.sort(worths)[likely], math.inf)), excess)
+            self._refit(sweeps=1)
+
+    def move_cuts(self) -> None:
+        cuts, reach = self._cuts, len(self._row_weights) // 24 + 10
+        used = np.flatnonzero(self._rules.cut_uses)
+        movable = used[
+            ~cuts.is_category[cuts.input[used]] & (used - cuts.starts[cuts.input[used]] > PRESENCE)
+        ]
+        moved = [cut for cut in movable.tolist() if move_cut(cuts, self._loss, self._rules, cut, reach, 0.2)]
+        for index in set(cuts.input[moved].tolist()):
+            rebin(cuts, index)
+
+    def model(self) -> Model:
+        """The rules as they stand, with small integer weights that are fitted as such."""
+        count = len(self)
+        rows, labels, weights = (
+            self._rules.rows[:count],
+            self._rules.labels[:count],
+            self._rules.weights[:count].copy(),
+        )
+        unit = float(weights.max(initial=1e-3)) / _LEVELS
+        loss = self._loss._replace(
+            odds=self._loss.odds.copy(), totals=self._loss.totals.copy(), heaviest=unit * _LEVELS
+        )
+        for _ in range(2):
+            refit(loss, rows, labels, weights, unit)
+        paths = self._rules.paths[:count]
+        conditions = {
+            each: condition_of(self._cuts, each) for each in np.unique(paths[paths != END]).tolist()
+        }
+        rules = []
+        for path, held, label, weight in zip(
+            paths.tolist(), rows, labels.tolist(), weights.tolist(), strict=True
+        ):
+            covered, correct, log_p = weigh_evidence(self._evidence, held, label)
+            if weight and log_p <= self._evidence.log_alpha:
+                tests = tuple(conditions[each] for each in path if each != END)
+                rules.append(Rule(tests, label, round(weight / unit), covered, correct, log_p))
+        rules.sort(key=lambda rule: (rule.label, -rule.weight, rule.log_p))
+        return replace(self._start, rules=tuple(rules), calibration=Calibration(unit))
+
+    def _paths_of(self, rules: Sequence[Rule]) -> list[tuple[Rule, NDArray[np.int64]]]:
+        literals = {each: literal_of(self._cuts, each) for each in {c for r in rules for c in r.conditions}}
+        paths = ((rule, [literals[each] for each in rule.conditions]) for rule in rules)
+        return [
+            (rule, np.array(path + [END] * (LONGEST + 1 - len(path))))
+            for rule, path in paths
+            if None not in path and len({each >> 1 for each in path if each}) == len(path) <= LONGEST
+        ]
+
+    def _settle(self) -> None:
+        self._discount_hopeless_rows()
+        self._refit(sweeps=2)
+        self.move_cuts()
+        self._refit(sweeps=1)
+
+    def _discount_hopeless_rows(self) -> None:
+        """Accuracy gains nothing from making a lost row a little less lost."""
+        loss = self._loss
+        chances = loss.odds[loss.labels, np.arange(len(loss.labels))] / loss.totals
+        hope = chances / (chances + _HOPELESS / len(loss.odds)) * (1 + _HOPELESS)
+        loss.importance[:] = self._row_weights * np.maximum(hope, _LEAST_IMPORTANCE)
+
+    def _refit(self, sweeps: int) -> None:
+        rules, count = self._rules, len(self)
+        for _ in range(sweeps):
+            refit(self._loss, rules.rows[:count], rules.labels[:count], rules.weights[:count], 0.0)
+        self._loss.odds.sum(axis=0, out=self._loss.totals)  # sheds the rounding of many small updates
+
+    def _worths(self) -> NDArray[np.float64]:
+        worths = np.zeros(len(self))
+        measure_worths(self._rules, self._loss, self._prices, self._evidence, worths)
+        return worths
+
+    def _prune(self, worths: NDArray[np.float64], floor: float, most_bits: float) -> None:
+        order = worths.argsort(kind="stable")[: np.count_nonzero(worths < floor)]
+        prune(self._rules, self._loss, self._prices, self._evidence, order, float(floor), float(most_bits))
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        cuts, price = self._cuts, self._bit_prices
+        self._anchors = find_anchors(self._rules.paths[: len(self)])
+        tests, used = len(self._anchors.steps) // 2, np.count_nonzero(self._rules.cut_uses)
+        # Below a cut, an input with gaps needs a second test to keep them out.
+        guarded = np.zeros((len(cuts.code), 2))
+        guarded[:, 0] = (cuts.lowest[cuts.input] > MISSING) & (cuts.code > cuts.lowest[cuts.input])
+        guards = guarded.ravel()[self._anchors.steps[:, 1]].sum() / 2
+        self.bits = float(len(self) * price.vote + (tests + guards) * price.test + used * price.cut)
+        wider_tests = 1.44 * tests / max(used, 1)  # each new cut lengthens every test's index a little
+        literals = max(price.test, 3.0) * (1 + guarded.ravel())
+        self._prices = Prices(
+            float(price.vote), literals, _NEW_CUT_SHARE * (price.cut + wider_tests), float(price.flip)
+        )
+
+
+def _evidence(examples: Examples, words: int, alpha: float) -> Evidence:
+    labels = np.full(words * WORD, -1)
+    labels[: len(examples)] = examples.labels
+    class_rows: Words = np.array([as_words(labels == label) for label in range(len(examples.classes))])
+    counts = examples.class_counts.astype(np.int64)
+    return Evidence(as_words(labels >= 0), class_rows, counts, log_factorials(len(examples)), math.log(alpha))
+
+
+def _room_for_rules(words: int, n_cuts: int) -> Rules:
+    return Rules(
+        count=np.zeros(1, np.int64),
+        paths=np.full((MOST_RULES, LONGEST + 1), END, np.int64),
+        labels=np.zeros(MOST_RULES, np.int64),
+        weights=np.zeros(MOST_RULES),
+        rows=np.zeros((MOST_RULES, words), np.uint64),
+        cut_uses=np.zeros(n_cuts, np.int64),
+    )

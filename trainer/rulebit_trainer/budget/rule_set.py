@@ -1,0 +1,130 @@
+"""The rules being grown, and what they cost in bits.
+
+A rule is a path of literals. Paths that begin alike share those tests on the device, and two that part at
+the two sides of one cut share that test too, so a rule pays only for what no other has.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bitsets import Words, popcount
+from ..fisher import Table, log_p
+from ..jit import kernel, subkernel
+from .cuts import Cuts
+from .loss import Loss, shift
+
+LONGEST = 12
+END = -1  # pads a path; each has at least one
+
+Path = NDArray[np.int64]
+
+
+class Rules(NamedTuple):
+    """Room for rules; the first `count[0]` are in use."""
+
+    count: NDArray[np.int64]
+    paths: NDArray[np.int64]
+    labels: NDArray[np.int64]
+    weights: NDArray[np.float64]
+    rows: Words
+    cut_uses: NDArray[np.int64]
+
+
+class Prices(NamedTuple):
+    """In bits."""
+
+    vote: float
+    literals: NDArray[np.float64]
+    new_cut: float
+    flip: float  # of taking the other side of a test that another rule has made
+
+
+class Evidence(NamedTuple):
+    """For Fisher's test, which counts real rows only."""
+
+    real_rows: Words
+    class_rows: Words
+    class_counts: NDArray[np.int64]
+    log_factorials: Table
+    log_alpha: float
+
+
+@subkernel
+def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> float:
+    """What this path adds to the other rules. `itself` is its place among them, or -1."""
+    shared, flipped = 0, False
+    for rule in range(rules.count[0]):
+        if rules.paths[rule, 0] >> 1 == path[0] >> 1 and rule != itself:
+            depth = 0
+            while path[depth] != END and rules.paths[rule, depth] == path[depth]:
+                depth += 1
+            opposite = path[depth] != END and rules.paths[rule, depth] == path[depth] ^ 1
+            if depth > shared or (depth == shared and opposite):
+                shared, flipped = depth, opposite
+    bits = prices.vote + prices.flip * flipped
+    for literal in path[shared + flipped :]:
+        if literal != END:
+            bits += prices.literals[literal] + prices.new_cut * (
+                rules.cut_uses[literal >> 1] == (itself >= 0)
+            )
+    return bits
+
+
+@subkernel
+def find_rows(cuts: Cuts, path: Path, skipped: int, rows: Words) -> None:
+    """The rows that pass every literal of a path but the one at `skipped`."""
+    for word in range(len(rows)):
+        rows[word] = ~np.uint64(0)
+    for depth in range(LONGEST):
+        if path[depth] != END and depth != skipped:
+            passing = cuts.bits[path[depth]]
+            for word in range(len(rows)):
+                rows[word] &= passing[word]
+
+
+@kernel
+def weigh_evidence(evidence: Evidence, rows: Words, label: int) -> tuple[int, int, float]:
+    """Covered rows, correct rows and ln p."""
+    covered = correct = 0
+    for word in range(len(rows)):
+        covered += popcount(rows[word] & evidence.real_rows[word])
+        correct += popcount(rows[word] & evidence.class_rows[label, word])
+    table = evidence.log_factorials
+    return covered, correct, log_p(table, len(table) - 1, evidence.class_counts[label], covered, correct)
+
+
+@subkernel
+def _count_uses(rules: Rules, path: Path, change: int) -> None:
+    for literal in path:
+        if literal != END:
+            rules.cut_uses[literal >> 1] += change
+
+
+@kernel
+def append(rules: Rules, cuts: Cuts, loss: Loss, path: Path, label: int, weight: float) -> None:
+    new = rules.count[0]
+    find_rows(cuts, path, END, rules.rows[new])
+    shift(loss, rules.rows[new], label, weight)
+    for depth in range(LONGEST + 1):
+        rules.paths[new, depth] = path[depth]
+    rules.labels[new], rules.weights[new] = label, weight
+    _count_uses(rules, path, 1)
+    rules.count[0] += 1
+
+
+@subkernel
+def remove(rules: Rules, loss: Loss, prices: Prices, rule: int) -> float:
+    """Take a rule out; the last one takes its place. Returns the bits freed."""
+    freed = own_bits(rules, prices, rules.paths[rule], rule)
+    shift(loss, rules.rows[rule], rules.labels[rule], -rules.weights[rule])
+    _count_uses(rules, rules.paths[rule], -1)
+    rules.count[0] -= 1
+    last = rules.count[0]
+    for depth in range(LONGEST + 1):
+        rules.paths[rule, depth] = rules.paths[last, depth]
+    for word in range(rules.rows.shape[1]):
+        rules.rows[rule, word] = rules.rows[last, word]
+    rules.labels[rule], rules.weights[rule] = rules.labels[last], rules.weights[last]
+    return freed

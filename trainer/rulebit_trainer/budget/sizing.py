@@ -1,0 +1,97 @@
+"""Grows models of rising size, and polishes one for a given size."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..examples import Examples
+from ..model import Model, Rule
+from ..prices import BitPrices, Costs
+from .growth import MOST_RULES, Growth
+from .knobs import P
+
+_SMALL_BITS = 300  # below this, every rule counts, and sizes rise in finer steps
+_ROUND_GROWTH = P["grow"]
+_LEAST_ROOM = 60
+_OVERGROWTH = P["over"]  # growing past a size and pruning back leaves better rules than stopping at it
+_LEAST_RATE = 0.002  # in loss per bit; below it, there is nothing left to learn
+_MOST_ROUNDS_A_SIZE = 7
+_CYCLES_AT_BUDGET = int(P["vc"])
+_FINAL_CYCLES = int(P["cycles"])
+
+
+def rising_models(
+    examples: Examples, blank: Model, costs: Costs, smoothed: bool, offered: Sequence[Rule]
+) -> Iterator[Model]:
+    """Ever larger models, until the budget is full or nothing is left to learn."""
+    prices = _prices(blank, costs)
+    growth = Growth(examples, blank, prices, smoothed)
+    bits, limit = 1.05 * (prices.vote + 2 * prices.test + prices.cut), float("inf")
+    while True:
+        before = growth.bits
+        _grow_past(growth, min(bits, limit), offered if bits < 3 * _SMALL_BITS else ())
+        is_spent = growth.bits <= before or growth.going_rate < _LEAST_RATE or len(growth) > 0.9 * MOST_RULES
+        growth.shrink_to(min(bits, limit))
+        model, is_full = growth.model(), bits >= limit
+        growth.reprice(_prices(model, costs))
+        if blank.flash is not None and model.rules:
+            limit = _bits_allowed(growth, model, costs)
+            if is_full or limit <= growth.bits:
+                yield _polish(growth, limit, costs, _CYCLES_AT_BUDGET)
+                return
+        yield model
+        if is_spent and bits > _SMALL_BITS:
+            return
+        bits *= 1.25 if bits < _SMALL_BITS else 1.5
+
+
+def polished(examples: Examples, seed: Model, costs: Costs, smoothed: bool, fills_budget: bool) -> Model:
+    """Refit a model to more rows, at its own size or at the budget's."""
+    growth = Growth(examples, seed, _prices(seed, costs), smoothed)
+    if fills_budget:
+        return _polish(growth, _bits_allowed(growth, seed, costs), costs, _FINAL_CYCLES)
+    bits = growth.bits
+    for _ in range(_FINAL_CYCLES // 2):
+        _cycle(growth, bits)
+    growth.move_cuts()
+    return _within_budget(growth, costs)
+
+
+def _prices(model: Model, costs: Costs) -> BitPrices:
+    # With no budget, size stands for complexity, which `lists` measures best: masks make tests free.
+    unbounded_masks = model.flash is None and model.layout == "masks"
+    return costs.bit_prices(replace(model, layout="lists") if unbounded_masks else model)
+
+
+def _bits_allowed(growth: Growth, model: Model, costs: Costs) -> float:
+    assert model.flash is not None
+    return growth.bits + 8 * (model.flash - costs.flash_bytes(model))
+
+
+def _grow_past(growth: Growth, bits: float, offered: Sequence[Rule]) -> None:
+    goal = bits * (1 + _OVERGROWTH / 2)
+    for _ in range(_MOST_ROUNDS_A_SIZE):
+        growth.grow(min(_ROUND_GROWTH * growth.bits, goal - growth.bits) + _LEAST_ROOM, offered)
+        offered = ()
+        if growth.bits >= bits or growth.going_rate < _LEAST_RATE:
+            return
+
+
+def _cycle(growth: Growth, bits: float) -> None:
+    growth.grow(max(bits * (1 + _OVERGROWTH) - growth.bits, _LEAST_ROOM))
+    growth.shrink_to(bits)
+
+
+def _polish(growth: Growth, bits: float, costs: Costs, cycles: int) -> Model:
+    for cycle in range(cycles):
+        _cycle(growth, bits)
+        if cycle % 2 == 0 and len(growth):  # the count of bits is an estimate, and drifts
+            bits = _bits_allowed(growth, growth.model(), costs)
+    growth.move_cuts()
+    return _within_budget(growth, costs)
+
+
+def _within_budget(growth: Growth, costs: Costs) -> Model:
+    while not costs.fits(model := growth.model()):
+        excess = growth.bits - _bits_allowed(growth, model, costs)
+        growth.shrink_to(growth.bits - min(excess, 0.02 * growth.bits + 1))
+    return model

@@ -1,0 +1,65 @@
+"""Chooses the training rows to hold out.
+
+Neighbours in a log are near copies, so a shuffled split flatters large models; but a file sorted by class
+has no usable tail. Short runs of rows, dealt so that each part gets its share of every class, serve both.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .examples import Examples
+
+PARTS = 5
+_RUNS = 100  # in a log, or in each class of a sorted file
+_ENOUGH_HELD_OUT = 1000
+_FEWEST_ROWS = 15
+
+
+class Fold(NamedTuple):
+    train: Examples
+    held: Examples
+    runs: NDArray[np.intp]  # of each held row: rows of one run are not independent evidence
+
+
+def make_folds(examples: Examples) -> list[Fold]:
+    """As many of the five parts as it takes to hold out enough rows; none if the table is too small."""
+    if len(examples) < _FEWEST_ROWS:
+        return []
+    runs = _runs(examples.labels, examples.class_counts)
+    parts = _deal(runs, examples.labels, len(examples.classes))[runs]
+    wanted = min(PARTS, math.ceil(_ENOUGH_HELD_OUT * PARTS / len(examples)))
+    splits = (parts == part for part in range(wanted))
+    return [Fold(examples.take(~held), examples.take(held), runs[held]) for held in splits if held.any()]
+
+
+def given_fold(examples: Examples, held: Examples) -> Fold:
+    return Fold(examples, held, _runs(held.labels, held.class_counts))
+
+
+def _runs(labels: NDArray[np.int32], counts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Each row's run, numbered from 0."""
+    changes = labels[1:] != labels[:-1]
+    if np.count_nonzero(changes) < np.count_nonzero(counts):  # sorted by class
+        firsts = np.flatnonzero(np.append(True, changes))
+        block = np.append(0, changes.cumsum())
+        runs = block * _RUNS + (np.arange(len(labels)) - firsts[block]) * _RUNS // counts[labels]
+    else:
+        runs = np.arange(len(labels)) * _RUNS // len(labels)
+    return np.unique(runs, return_inverse=True)[1]
+
+
+def _deal(runs: NDArray[np.intp], labels: NDArray[np.int32], n_classes: int) -> NDArray[np.intp]:
+    """Each run's part: the one that has had least of its classes so far."""
+    counts = np.bincount(runs * n_classes + labels, minlength=(runs.max() + 1) * n_classes).reshape(
+        -1, n_classes
+    )
+    shares = counts / np.maximum(counts.sum(axis=0), 1)
+    dealt, parts = np.zeros((PARTS, n_classes)), np.zeros(len(counts), np.intp)
+    # The last part is served first, so that a class with a single run is trained on if that part is unused.
+    for run in np.random.default_rng(0).permutation(len(counts)):
+        parts[run] = PARTS - 1 - (dealt @ shares[run])[::-1].argmin()
+        dealt[parts[run]] += shares[run]
+    return parts
