@@ -45,7 +45,12 @@ def best_within(builds: pd.DataFrame, flash: int) -> pd.Series:
     return builds.accuracy.where(builds.flash <= flash).groupby(builds["set"]).max()
 
 
+def good_enough(goal: float) -> float:
+    """The least accuracy within TOLERANCE of `goal`. Rounding must not decide at exactly that distance."""
+    return goal - TOLERANCE - 1e-9
+
+
 def fastest(builds: pd.DataFrame, goal: float) -> pd.Series:
     """The fastest build that comes within TOLERANCE of `goal`, or failing that, the most accurate."""
-    floor = min(goal - TOLERANCE, builds.accuracy.max())
+    floor = min(good_enough(goal), builds.accuracy.max())
     return builds[builds.accuracy >= floor].sort_values(["instructions", "flash"]).iloc[0]

@@ -1,13 +1,15 @@
 """Train our models on one set, link each for the target, and run it."""
 
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from builds import BUDGETS, TARGET, TOLERANCE, Build, fastest, fastest_model_path, size_name
+from builds import BUDGETS, TARGET, Build, fastest, fastest_model_path, good_enough, size_name
 from datasets import Split, sensor_split
 from rulebit import RuleClassifier
 from rulebit_device.emulation import emulate
@@ -17,14 +19,16 @@ from rulebit_trainer.errors import InputError
 DEFAULT, FOR_SPEED = "default", "for speed"
 SPEED_BUDGETS = (128, 256, 512, 1024, 2048, 4096, 8192, 16384)
 SWEEP = (
-    f"Ours are the default models and `branches` with no budget and with budgets that double from "
-    f"{SPEED_BUDGETS[0]} until one\nis accurate enough (up to {size_name(SPEED_BUDGETS[-1])}), "
+    f"Ours are the default models, also as `branches`, and `branches` trained with no budget and with "
+    f"budgets\nthat double from "
+    f"{SPEED_BUDGETS[0]} until one is accurate enough (up to {size_name(SPEED_BUDGETS[-1])}), "
     "then three quarters of that one."
 )
 
 
 class Trained(NamedTuple):
     purpose: str
+    budget: int | None
     classifier: RuleClassifier
     accuracy: float
 
@@ -33,9 +37,9 @@ def rulebit_builds(data: Path, goals: Mapping[str, float], folder: Path, name: s
     """`goals` has the readme forest's accuracy. Saves the model that stands for us in the speed table."""
     split = sensor_split(data, name)
     models = [_train(split, DEFAULT, budget) for budget in BUDGETS]
-    swept = _sweep(split, goals[name] - TOLERANCE)
-    floor = min(goals[name] - TOLERANCE, max(each.accuracy for each in swept))
-    tightest_last = sorted(swept, key=lambda each: -(each.classifier.flash or np.inf))
+    swept = [*map(_as_branches, models), *_sweep(split, good_enough(goals[name]))]
+    floor = min(good_enough(goals[name]), max(each.accuracy for each in swept))
+    tightest_last = sorted(swept, key=lambda each: -(each.budget or np.inf))
     # Measure each distinct model once, and only if it can be picked.
     models += {
         each.classifier.model_.rules: each for each in tightest_last if each.accuracy >= floor
@@ -53,15 +57,22 @@ def _train(split: Split, purpose: str, budget: int | None) -> Trained:
         flash=budget, layout="branches" if purpose == FOR_SPEED else None, target=TARGET, n_jobs=1
     ).fit(split.train, split.train_labels)
     return Trained(
-        purpose, classifier, 100 * float(np.mean(classifier.predict(split.test) == split.test_labels))
+        purpose, budget, classifier, 100 * float(np.mean(classifier.predict(split.test) == split.test_labels))
     )
+
+
+def _as_branches(trained: Trained) -> Trained:
+    """The same rules as `compile --layout branches` writes them, which no budget binds."""
+    classifier = copy(trained.classifier)
+    classifier.model_ = replace(classifier.model_, layout="branches")
+    return Trained(FOR_SPEED, None, classifier, trained.accuracy)
 
 
 def _sweep(split: Split, floor: float) -> list[Trained]:
     swept = [_train(split, FOR_SPEED, None)]
     for budget in SPEED_BUDGETS:
         swept += _train_if_it_fits(split, budget)
-        if swept[-1].classifier.flash == budget and swept[-1].accuracy >= floor:
+        if swept[-1].budget == budget and swept[-1].accuracy >= floor:
             return swept + _train_if_it_fits(split, budget * 3 // 4)
     return swept
 
@@ -86,7 +97,7 @@ def _measure(name: str, split: Split, trained: Trained) -> Build:
         run.flash,
         run.mean_instructions,
         accuracy=100 * float(np.mean(classifier.classes_[run.predicted] == split.test_labels)),
-        budget=classifier.flash,
+        budget=trained.budget,
         rules=len(model.rules),
         held_out=None if model.held_out_accuracy is None else 100 * model.held_out_accuracy,
         disagreements=run.disagreements,

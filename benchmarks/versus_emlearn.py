@@ -26,6 +26,7 @@ from builds import (
     Build,
     best_within,
     fastest,
+    good_enough,
     readme_forests,
     size_name,
 )
@@ -49,7 +50,7 @@ def their_builds(data: Path, names: list[str], reuse: Path | None, compiler: str
     tools = f"emlearn {version('emlearn')}, {compiler}"
     parts = []
     if reuse:
-        earlier = pd.read_csv(reuse / "emlearn.csv", float_precision="round_trip")
+        earlier = pd.read_csv(reuse / "emlearn.csv")
         parts.append(earlier[earlier.tools == tools])
         names = sorted(set(names) - set(parts[0]["set"]))
     if names:
@@ -110,7 +111,7 @@ def _fastest_by_set(builds: pd.DataFrame, goals: pd.Series) -> pd.DataFrame:
 def report_speed(ours: pd.DataFrame, theirs: pd.DataFrame) -> None:
     forest = readme_forests(theirs)
     their_best, our_best = (_fastest_by_set(side, forest.accuracy) for side in (theirs, ours))
-    short = our_best.accuracy < forest.accuracy - TOLERANCE
+    short = our_best.accuracy < forest.accuracy.map(good_enough)
     rivals = {"the readme forest": forest, "emlearn's fastest": their_best}
     figures = ["accuracy", "instructions", "flash"]
     sides = {
