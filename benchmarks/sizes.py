@@ -35,7 +35,7 @@ LAYOUTS = {
 # What branches cannot go below. Without these, a part could be paid for by one that usually comes with it.
 FLOORS = {"tests": 6, "votes": 4, "classes": 8, "copies": 6, "weights beyond 8 bits": 2, "32-bit sums": 1}
 # Room for shapes that the sample lacks: a share of every price, and bytes.
-MARGINS = {"lists in bits": (0, 4), "lists in cells": (0, 20), "masks": (0, 12), "branches": (0.08, 48)}
+MARGINS = {"lists in bits": (0, 4), "lists in cells": (0, 40), "masks": (0, 12), "branches": (0.08, 48)}
 
 
 def sample(scorer: str, target: str, given: list[Model], seeds: range) -> list[Model]:
