@@ -19,13 +19,13 @@ from scipy.optimize import linprog
 
 from rulebit_codegen.layouts import pack
 from rulebit_codegen.sizes import PRICES_FILE
-from rulebit_trainer.model import Model
+from rulebit_trainer.model import Layout, Model, Target
 from rulebit_trainer.model_file import load_model
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from linked_sizes import COMPILERS, linked_sizes, shaped_model
+from linked_sizes import COMPILERS, linked_sizes, shaped_model  # type: ignore[import-not-found]
 
-LAYOUTS = {
+LAYOUTS: dict[str, Layout] = {
     "lists in bits": "lists",
     "lists in cells": "lists",
     "masks": "masks",
@@ -38,7 +38,7 @@ FLOORS = {"tests": 6, "votes": 4, "classes": 8, "copies": 6, "weights beyond 8 b
 MARGINS = {"lists in bits": (0, 4), "lists in cells": (0, 40), "masks": (0, 12), "branches": (0.08, 48)}
 
 
-def sample(scorer: str, target: str, given: list[Model], seeds: range) -> list[Model]:
+def sample(scorer: str, target: Target, given: list[Model], seeds: range) -> list[Model]:
     wide_votes = scorer == "lists in cells" and target != "atmega328p"
     models = given + [shaped_model(seed, wide_votes) for seed in seeds]
     if scorer == "no rules":
@@ -72,7 +72,7 @@ def main() -> int:
     given, prices = [load_model(path) for path in options.given], json.loads(PRICES_FILE.read_bytes())
     first_seed, exceeded = 10**6 * options.check, 0
 
-    def measure(scorer: str, target: str) -> tuple[list[Model], np.ndarray]:
+    def measure(scorer: str, target: Target) -> tuple[list[Model], np.ndarray]:
         models = sample(scorer, target, given, range(first_seed, first_seed + options.models))
         return models, np.array([linked_sizes(models, each) for each in COMPILERS[target] if models])
 

@@ -15,6 +15,15 @@ from .tables import Table
 
 class Packed(Protocol):
     @property
+    def scorer(self) -> str: ...
+
+    @property
+    def features(self) -> Features: ...
+
+    @property
+    def table_bytes(self) -> int: ...
+
+    @property
     def tables(self) -> Mapping[str, Table]: ...
 
     @property

@@ -31,7 +31,9 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
     answers, reports = _run(interpreter, trial, [f"{NAME}.py"])
     if (trial.folder / f"{NAME}_viper.py").exists():
         with_viper, _ = _run(interpreter, trial, [f"{NAME}.py", f"{NAME}_viper.py"])
-        if not all(np.array_equal(*pair) for pair in zip(answers, with_viper, strict=True)):
+        if not all(
+            np.array_equal(getattr(answers, each), getattr(with_viper, each)) for each in Answers._fields
+        ):
             raise DeviceError("MicroPython answers differently with the viper scorer and without it.")
     report = reports[0]
     module = ast.parse((trial.folder / f"{NAME}.py").read_bytes())
