@@ -18,7 +18,7 @@ from joblib import Parallel, delayed
 from scipy.optimize import linprog
 
 from rulebit_codegen.layouts import pack
-from rulebit_codegen.sizes import PRICES_FILE
+from rulebit_codegen.sizes import PRICES_FILE, Features
 from rulebit_trainer.model import Layout, Model, Target
 from rulebit_trainer.model_file import load_model
 
@@ -47,7 +47,7 @@ def sample(scorer: str, target: Target, given: list[Model], seeds: range) -> lis
     return [model for model in models if pack(model, model.layout, target).scorer == scorer]
 
 
-def fit(scorer: str, features: list[dict[str, float]], code: np.ndarray) -> dict[str, float]:
+def fit(scorer: str, features: list[Features], code: np.ndarray) -> dict[str, float]:
     """The prices that no link exceeds, with the least excess: in bytes, or as a share of a large link."""
     names = sorted({name for each in features for name in each})
     amounts = np.array([[each.get(name, 0) for name in names] for each in features], float)
