@@ -19,6 +19,7 @@ TEST_BYTECODE, VOTE_BYTECODE = 8, 5
 # Tests and votes under one `if`. Bytecode jumps reach 16 KB, and viper's on a Cortex-M0+ or an ESP32 2 KB.
 _LONGEST_JUMP = {"plain": 600, "viper": 30}
 _MOST_LOCALS = 100  # of scores, and of inputs: viper on a Cortex-M0+ reaches 256 words of stack
+_TOLL_IN_TESTS = 4  # the flash that is worth spending so that every call makes one test fewer
 
 
 class Fork(NamedTuple):
@@ -121,13 +122,14 @@ class Branches:
     def prices(self) -> BitPrices:
         """Each part bears its share of all that grows with it."""
         if self.target == "micropython":
-            return BitPrices(8 * VOTE_BYTECODE, 8 * TEST_BYTECODE, 0, 0)
+            return BitPrices(8 * VOTE_BYTECODE, 8 * TEST_BYTECODE, 0, 0, _TOLL_IN_TESTS * 8 * TEST_BYTECODE)
         prices = code_prices(self.scorer, self.target)
         bits = {name: 8 * prices.get(name, 0) * amount for name, amount in self.features.items()}
         votes = sum(bits[name] for name in bits if name.startswith(("votes", "weights", "32-bit", "stack")))
         tests = sum(bits[name] for name in bits if name.startswith(("tests", "thresholds", "jumps")))
+        test = tests / len(self.forks)
         return BitPrices(
-            votes / len(self.model.rules), tests / len(self.forks), 0, 8 * prices.get("elses", 0)
+            votes / len(self.model.rules), test, 0, 8 * prices.get("elses", 0), _TOLL_IN_TESTS * test
         )
 
 

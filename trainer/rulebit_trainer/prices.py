@@ -13,6 +13,7 @@ class BitPrices(NamedTuple):
     test: float  # a test of a cut that is in use
     cut: float  # a cut that no rule has
     flip: float  # the other side of a test that another rule makes
+    toll: float = 0.0  # no flash: what a layout made for speed would give to spare every call one test
 
 
 class Costs(NamedTuple):

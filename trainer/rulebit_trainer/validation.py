@@ -12,8 +12,8 @@ from .folds import Fold
 from .model import Model
 from .scoring import Scorer
 
-_SHARPNESS = 3
-_STANDARD_ERRORS = 0.7  # within which two models are as good as each other
+_SHARPNESS = 1.5
+_STANDARD_ERRORS = 0.3  # within which two models are as good as each other
 _STANDARD_ERRORS_FROM_CHANCE = 3
 
 
@@ -30,7 +30,7 @@ def answer(model: Model, fold: Fold) -> Answers:
     scores = scorer.scores(fold.held.codes)
     predicted, rows = scorer.best(scores), np.arange(len(scores))
     chances = softmax(_SHARPNESS * model.calibration.scale * scores)[rows, fold.held.labels]
-    return Answers(model, predicted, 1 - (chances + (predicted == fold.held.labels)) / 2)
+    return Answers(model, predicted, 1 - chances)
 
 
 @dataclass(frozen=True)

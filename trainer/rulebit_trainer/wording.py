@@ -32,6 +32,8 @@ def condition_text(each: Input, condition: Condition) -> str:
     name = quoted(each.name)
     if condition.op == "missing":
         return f"{name} is missing"
+    if condition.tests_presence(each):
+        return f"{name} is not missing"
     if each.kind == "category":
         return (
             f"{name} {'is' if condition.op == '==' else 'is not'} {quoted(each.categories[condition.code])}"

@@ -11,11 +11,10 @@ from ..model import Model, Rule
 from ..prices import Costs
 from ..validation import Answers, Verdict, answer
 from ..workers import run_all
-from .knobs import P
 from .sizing import polished, rising_models
 from .smoothing import can_smooth
 
-_PATIENCE = int(P["pat"])  # sizes in a row that may fail to improve
+_PATIENCE = 3  # sizes in a row that may fail to improve
 _LEAST_RULES_TO_GIVE_UP = 16
 _MOST_OFFERED = 48
 
@@ -39,7 +38,7 @@ def plan(
     folds: Sequence[Fold], blank: Model, costs: Costs, offered: Sequence[Sequence[Rule]], jobs: int
 ) -> Plan:
     """`blank` is the model with no rules; `offered` holds each fold's rules from SigDirect."""
-    ways = [False, True][: int(P["recipes"])] if can_smooth(folds[0].train) else [False]
+    ways = [False, True] if can_smooth(folds[0].train) else [False]
     climbs = [
         partial(_climb, fold, blank, costs, smoothed, _heaviest(rules))
         for smoothed in ways

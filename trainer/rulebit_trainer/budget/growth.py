@@ -13,7 +13,6 @@ from ..fisher import log_factorials
 from ..model import MISSING, Calibration, Model, Rule
 from ..prices import BitPrices
 from .cuts import PRESENCE, condition_of, literal_of, make_cuts, rebin
-from .knobs import P
 from .loss import Loss, refit
 from .moving import move_cut
 from .proposing import Candidates, Proposer, find_anchors
@@ -21,15 +20,16 @@ from .rule_set import END, LONGEST, Evidence, Prices, Rules, append, weigh_evide
 from .smoothing import with_jittered_copies
 from .worth import admit, measure_worths, prune
 
-MOST_RULES = 4000
-_LEVELS = int(P["levels"])  # of a weight on the device
-_RIDGE = P["ridge"]
-_HEAVIEST = float(P["heavy"])
-_HOPELESS = P["q"]  # a row whose class is this much less likely than a guess counts half
-_LEAST_IMPORTANCE = P["floor"]
-_NEW_CUT_SHARE = P["newcut"]  # of its price is charged to the first rule, since later ones use it for nothing
-_KEEP_RATE = P["prune"]  # a rule stays while it is worth this share of the going rate
-_ROUNDS_BETWEEN_MOVES = int(P["move"])
+_MOST_RULES = 4000
+_LEAST_GAIN = 0.04
+_LEVELS = 15  # of a weight on the device
+_RIDGE, _RIDGE_PER_RULE = 1.5, 0.015
+_HEAVIEST = 6.0
+_HOPELESS = 0.4  # a row whose class is this much less likely than a guess counts half
+_LEAST_IMPORTANCE = 0.1
+_NEW_CUT_SHARE = 0.7  # of its price is charged to the first rule, since later ones use it for nothing
+_KEEP_RATE = 0.5  # a rule stays while it is worth this share of the going rate
+_ROUNDS_BETWEEN_MOVES = 3
 
 
 class Growth:
@@ -40,11 +40,9 @@ class Growth:
         self._start, self._bit_prices, self._rounds = start, prices, 0
         self._cuts = make_cuts(rows, (each for rule in start.rules for each in rule.conditions))
         self._row_weights = np.ones(len(rows))
-        self._row_weights[len(examples) :] = P["gw"] * len(examples) / max(len(rows) - len(examples), 1)
+        self._row_weights[len(examples) :] = len(examples) / max(len(rows) - len(examples), 1)
         odds = np.ones((len(rows.classes), len(rows)))
-        self._loss = Loss(
-            rows.labels, self._row_weights.copy(), odds, odds.sum(axis=0), float(_RIDGE), _HEAVIEST
-        )
+        self._loss = Loss(rows.labels, self._row_weights.copy(), odds, odds.sum(axis=0), _RIDGE, _HEAVIEST)
         words = self._cuts.bits.shape[1]
         self._evidence = _evidence(examples, words, start.alpha)
         self._rules = _room_for_rules(words, len(self._cuts.code))
@@ -53,7 +51,7 @@ class Growth:
             weight = min(rule.weight * start.calibration.scale, _HEAVIEST)
             append(self._rules, self._cuts, self._loss, path, rule.label, weight)
         self._take_stock()
-        self.going_rate = len(examples) / 200
+        self.going_rate = 0.1 * len(examples) / (prices.vote + prices.test + prices.toll)
         if len(self):
             self._settle()
             self.going_rate = max(float(np.quantile(self._worths(), 0.1)), 1e-3)
@@ -61,13 +59,24 @@ class Growth:
     def __len__(self) -> int:
         return int(self._rules.count[0])
 
+    @property
+    def is_exhausted(self) -> bool:
+        """True once a new rule would hardly lower the loss, or there is no room for it."""
+        shortest_rule = self._bit_prices.vote + self._bit_prices.test
+        return self.going_rate * shortest_rule < _LEAST_GAIN or len(self) > 0.9 * _MOST_RULES
+
+    @property
+    def least_room(self) -> float:
+        """The bits of a few short rules."""
+        return 3 * (self._bit_prices.vote + self._bit_prices.test)
+
     def reprice(self, prices: BitPrices) -> None:
         self._bit_prices = prices
         self._take_stock()
 
     def grow(self, room: float, offered: Sequence[Rule] = ()) -> None:
         """One round, which adds about `room` bits at most."""
-        self._discount_hopeless_rows()
+        self._adapt_loss()
         found = self._proposer.propose(self._rules, self._anchors, self._prices, self.going_rate)
         for rule, path in self._paths_of(offered):
             found.append(Candidates(path[None], np.array([rule.label]), np.array([1e9])))
@@ -76,7 +85,7 @@ class Growth:
         if len(worths):
             state = self._rules, self._cuts, self._loss, self._prices, self._evidence
             spent, gained = admit(*state, paths, labels, worths, float(room))
-        self.going_rate = gained / spent if spent else self.going_rate / 3
+        self.going_rate = min(gained / spent, 2 * self.going_rate) if spent else self.going_rate / 3
         self._refit(sweeps=2)
         self._rounds += 1
         if self._rounds % _ROUNDS_BETWEEN_MOVES == 0 or len(self) < 12:
@@ -140,14 +149,15 @@ class Growth:
         ]
 
     def _settle(self) -> None:
-        self._discount_hopeless_rows()
+        self._adapt_loss()
         self._refit(sweeps=2)
         self.move_cuts()
         self._refit(sweeps=1)
 
-    def _discount_hopeless_rows(self) -> None:
-        """Accuracy gains nothing from making a lost row a little less lost."""
-        loss = self._loss
+    def _adapt_loss(self) -> None:
+        """Spread the weight as rules multiply, and discount lost rows: making them less lost gains nothing."""
+        ridge = _RIDGE + _RIDGE_PER_RULE * len(self) / math.sqrt(len(self._loss.odds))
+        self._loss = loss = self._loss._replace(ridge=ridge)
         chances = loss.odds[loss.labels, np.arange(len(loss.labels))] / loss.totals
         hope = chances / (chances + _HOPELESS / len(loss.odds)) * (1 + _HOPELESS)
         loss.importance[:] = self._row_weights * np.maximum(hope, _LEAST_IMPORTANCE)
@@ -180,7 +190,12 @@ class Growth:
         wider_tests = 1.44 * tests / max(used, 1)  # each new cut lengthens every test's index a little
         literals = max(price.test, 3.0) * (1 + guarded.ravel())
         self._prices = Prices(
-            float(price.vote), literals, _NEW_CUT_SHARE * (price.cut + wider_tests), float(price.flip)
+            float(price.vote),
+            literals,
+            _NEW_CUT_SHARE * (price.cut + wider_tests),
+            float(price.flip),
+            float(price.toll),
+            cuts.bits,
         )
 
 
@@ -195,9 +210,9 @@ def _evidence(examples: Examples, words: int, alpha: float) -> Evidence:
 def _room_for_rules(words: int, n_cuts: int) -> Rules:
     return Rules(
         count=np.zeros(1, np.int64),
-        paths=np.full((MOST_RULES, LONGEST + 1), END, np.int64),
-        labels=np.zeros(MOST_RULES, np.int64),
-        weights=np.zeros(MOST_RULES),
-        rows=np.zeros((MOST_RULES, words), np.uint64),
+        paths=np.full((_MOST_RULES, LONGEST + 1), END, np.int64),
+        labels=np.zeros(_MOST_RULES, np.int64),
+        weights=np.zeros(_MOST_RULES),
+        rows=np.zeros((_MOST_RULES, words), np.uint64),
         cut_uses=np.zeros(n_cuts, np.int64),
     )

@@ -7,16 +7,15 @@ from numpy.typing import NDArray
 
 from ..workers import stop_if_abandoned
 from .cuts import Cuts
-from .knobs import P
 from .loss import Loss
 from .rule_set import END, LONGEST, Prices, Rules
 from .search import Sample, draw_sample, extend_anchors, weigh_anchors
 
-_SAMPLED_ROWS = int(P["sample"])
-_INPUTS_AT_ONCE = 32  # wider tables are searched in random subsets of inputs
-_WORK = P["work"]  # histogram cells a round, for each of eight classes
+_SAMPLED_ROWS = 1_024
+_FEWEST_INPUTS, _MOST_INPUTS = 4, 32  # searched at once
+_WORK = 350_000  # histogram cells a round, for each of eight classes
 _MOST_ANCHORS = 300
-_PRICE_SHARE = P["alpha"]  # the search's bound is below the true gain, so it is charged less for each bit
+_PRICE_SHARE = 0.5  # the search's bound is below the true gain, so it is charged less for each bit
 _HOPE = 2.5  # and the true gain is rarely more than this many times the bound
 _SCAN_ROWS = 60  # searching an anchor costs as much as this many rows, on top of its own
 
@@ -51,7 +50,7 @@ def find_anchors(paths: NDArray[np.int64]) -> Anchors:
 class Proposer:
     def __init__(self, cuts: Cuts, loss: Loss) -> None:
         self._cuts, self._loss = cuts, loss
-        self._random = np.random.default_rng(int(P["seed"]))
+        self._random = np.random.default_rng(0)
         self._sample = Sample(
             rows=np.zeros(_SAMPLED_ROWS, np.uint32),
             pulls=np.zeros((len(loss.labels), 2), np.float32),
@@ -65,25 +64,29 @@ class Proposer:
         cuts, sample, n_classes = self._cuts, self._sample, len(self._loss.odds)
         literal_bits = prices.literals + prices.new_cut * np.repeat(rules.cut_uses == 0, 2)
         rate = _PRICE_SHARE * going_rate
-        subsets, work = self._input_subsets(), int(_WORK * (8 / n_classes) ** 0.5)
-        roots = np.full((-(-len(subsets) // 2), LONGEST + 1), END)
+        subsets, work = self._input_subsets(rules), int(_WORK * (8 / n_classes) ** 0.5)
+        roots = np.full((max(2, len(cuts.columns) // (2 * _MOST_INPUTS)), LONGEST + 1), END)
+        work += len(roots) * subsets.shape[1] * 2 * _SAMPLED_ROWS
         found = []
         for label in range(n_classes):
             stop_if_abandoned()
             own, size = draw_sample(self._loss, label, sample, self._random.random())
             paths = np.concatenate([roots, self._promising(anchors, own, 1.5 * rate * prices.vote)])
             worths = np.zeros(len(paths))
-            extend_anchors(cuts, sample, size, subsets, literal_bits, rate, prices.vote, work, paths, worths)
+            extend_anchors(cuts, sample, size, subsets, literal_bits, rate, prices, work, paths, worths)
             useful = np.flatnonzero(worths > 0)
             found.append(Candidates(paths[useful], np.full(len(useful), label), _HOPE * worths[useful]))
         return found
 
-    def _input_subsets(self) -> NDArray[np.int64]:
+    def _input_subsets(self, rules: Rules) -> NDArray[np.int64]:
+        """Random halves of the inputs, so that rules differ. In a wide table, those in use come up more."""
         count = len(self._cuts.columns)
-        if count <= _INPUTS_AT_ONCE:
-            return np.arange(count)[None]
-        shuffled = np.resize(self._random.permutation(count), (-(-count // _INPUTS_AT_ONCE), _INPUTS_AT_ONCE))
-        return np.sort(shuffled)
+        size = min(count, max(_FEWEST_INPUTS, min(count // 2, _MOST_INPUTS)))
+        luck = self._random.exponential(size=(max(8, count // size), count))
+        if count > 4 * size:
+            used = np.unique(self._cuts.input[rules.cut_uses > 0])
+            luck[:, used] *= min(1, len(used) / count)
+        return np.sort(luck.argsort(kind="stable")[:, :size])
 
     def _promising(self, anchors: Anchors, own: int, least_pull: float) -> NDArray[np.int64]:
         """Anchors with much pull for the work of searching them, shuffled enough to give each its turn."""

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bitsets import Words, popcount
+from ..bitsets import WORD, Words, popcount
 from ..fisher import Table, log_p
 from ..jit import kernel, subkernel
 from .cuts import Cuts
 from .loss import Loss, shift
 
-LONGEST = 12
+LONGEST = 15
 END = -1  # pads a path; each has at least one
+_SAMPLED_WORDS = 24
 
 Path = NDArray[np.int64]
 
@@ -39,6 +40,8 @@ class Prices(NamedTuple):
     literals: NDArray[np.float64]
     new_cut: float
     flip: float  # of taking the other side of a test that another rule has made
+    toll: float  # for the time of a test that every call makes
+    literal_rows: Words
 
 
 class Evidence(NamedTuple):
@@ -52,8 +55,24 @@ class Evidence(NamedTuple):
 
 
 @subkernel
-def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> float:
-    """What this path adds to the other rules. `itself` is its place among them, or -1."""
+def toll_at(prices: Prices, path: Path, depth: int) -> float:
+    """The toll of a test at this depth of a path, which only the calls that get there pay."""
+    if not prices.toll:
+        return 0.0
+    words = prices.literal_rows.shape[1]
+    reached = sampled = 0
+    for word in range(0, words, 1 + words // _SAMPLED_WORDS):
+        rows = ~np.uint64(0)
+        for literal in path[:depth]:
+            if literal != END:
+                rows &= prices.literal_rows[literal, word]
+        reached, sampled = reached + popcount(rows), sampled + WORD
+    return prices.toll * reached / sampled
+
+
+@subkernel
+def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> tuple[float, float]:
+    """What this path adds to the other rules, in flash and in all. `itself` is its place among them, or -1."""
     shared, flipped = 0, False
     for rule in range(rules.count[0]):
         if rules.paths[rule, 0] >> 1 == path[0] >> 1 and rule != itself:
@@ -64,12 +83,15 @@ def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> float:
             if depth > shared or (depth == shared and opposite):
                 shared, flipped = depth, opposite
     bits = prices.vote + prices.flip * flipped
-    for literal in path[shared + flipped :]:
+    toll = 0.5 * toll_at(prices, path, LONGEST)  # a vote takes half as long as a test
+    for depth in range(shared + flipped, LONGEST):
+        literal = path[depth]
         if literal != END:
+            toll += toll_at(prices, path, depth)
             bits += prices.literals[literal] + prices.new_cut * (
                 rules.cut_uses[literal >> 1] == (itself >= 0)
             )
-    return bits
+    return bits, bits + toll
 
 
 @subkernel
@@ -117,7 +139,7 @@ def append(rules: Rules, cuts: Cuts, loss: Loss, path: Path, label: int, weight:
 @subkernel
 def remove(rules: Rules, loss: Loss, prices: Prices, rule: int) -> float:
     """Take a rule out; the last one takes its place. Returns the bits freed."""
-    freed = own_bits(rules, prices, rules.paths[rule], rule)
+    freed = own_bits(rules, prices, rules.paths[rule], rule)[0]
     shift(loss, rules.rows[rule], rules.labels[rule], -rules.weights[rule])
     _count_uses(rules, rules.paths[rule], -1)
     rules.count[0] -= 1

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..jit import kernel, subkernel
 from .cuts import PRESENCE, Cuts
 from .loss import Loss
-from .rule_set import END, LONGEST
+from .rule_set import END, LONGEST, Prices, toll_at
 
 Rows = NDArray[np.uint32]
 
@@ -132,6 +132,8 @@ def _best_literal(
                         above_down - histogram[place - 1, 1],
                     )
                 below_up, below_down = present_up - above_up, present_down - above_down
+            elif below_up + below_down == 0:  # no gaps here
+                continue
             literal = 2 * cuts.ranked[place]
             if below_up - rate * literal_bits[literal] > best_value and below_up > below_down * 0.5:
                 value = _promise(below_up, below_down) - rate * literal_bits[literal]
@@ -152,7 +154,7 @@ def extend_anchors(
     inputs: NDArray[np.int64],
     literal_bits: NDArray[np.float64],
     rate: float,
-    vote_bits: float,
+    prices: Prices,
     work: int,
     paths: NDArray[np.int64],
     worths: NDArray[np.float64],
@@ -171,13 +173,16 @@ def extend_anchors(
         up = down = 0.0
         for row in chosen[:count]:
             up, down = up + sample.pulls[row, 0], down + sample.pulls[row, 1]
-        promise, bits = _promise(up, down), vote_bits
+        promise, bits = _promise(up, down), prices.vote
         while depth < LONGEST and down > 0:
+            toll = toll_at(prices, path, depth)
             work -= len(tried) * (count + 100)
-            literal, value = _best_literal(cuts, sample, count, tried, literal_bits, rate, promise)
+            literal, value = _best_literal(
+                cuts, sample, count, tried, literal_bits, rate, promise + rate * toll
+            )
             if literal == END:
                 break
-            promise, bits = value + rate * literal_bits[literal], bits + literal_bits[literal]
+            promise, bits = value + rate * literal_bits[literal], bits + literal_bits[literal] + toll
             count = _keep_passing(cuts, literal, chosen, count, chosen)
             path[depth] = literal
             depth += 1

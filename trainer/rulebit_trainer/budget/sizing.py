@@ -6,17 +6,15 @@ from dataclasses import replace
 from ..examples import Examples
 from ..model import Model, Rule
 from ..prices import BitPrices, Costs
-from .growth import MOST_RULES, Growth
-from .knobs import P
+from .growth import Growth
 
-_SMALL_BITS = 300  # below this, every rule counts, and sizes rise in finer steps
-_ROUND_GROWTH = P["grow"]
-_LEAST_ROOM = 60
-_OVERGROWTH = P["over"]  # growing past a size and pruning back leaves better rules than stopping at it
-_LEAST_RATE = 0.002  # in loss per bit; below it, there is nothing left to learn
+_SMALL_RULES = 16  # below this, every rule counts, and sizes rise in finer steps
+_ROUND_GROWTH = 0.2
+_OVERGROWTH = 0.15  # growing past a size and pruning back leaves better rules than stopping at it
+_MOST_STALLS = 3
 _MOST_ROUNDS_A_SIZE = 7
-_CYCLES_AT_BUDGET = int(P["vc"])
-_FINAL_CYCLES = int(P["cycles"])
+_CYCLES_AT_BUDGET = 2
+_FINAL_CYCLES = 8
 
 
 def rising_models(
@@ -26,10 +24,11 @@ def rising_models(
     prices = _prices(blank, costs)
     growth = Growth(examples, blank, prices, smoothed)
     bits, limit = 1.05 * (prices.vote + 2 * prices.test + prices.cut), float("inf")
+    stalls, small = 0, _SMALL_RULES * (prices.vote + prices.test)
     while True:
         before = growth.bits
-        _grow_past(growth, min(bits, limit), offered if bits < 3 * _SMALL_BITS else ())
-        is_spent = growth.bits <= before or growth.going_rate < _LEAST_RATE or len(growth) > 0.9 * MOST_RULES
+        _grow_past(growth, min(bits, limit), offered if bits < 3 * small else ())
+        stalls = stalls + 1 if growth.bits <= 1.02 * before else 0
         growth.shrink_to(min(bits, limit))
         model, is_full = growth.model(), bits >= limit
         growth.reprice(_prices(model, costs))
@@ -39,9 +38,9 @@ def rising_models(
                 yield _polish(growth, limit, costs, _CYCLES_AT_BUDGET)
                 return
         yield model
-        if is_spent and bits > _SMALL_BITS:
+        if growth.is_exhausted or stalls >= _MOST_STALLS:
             return
-        bits *= 1.25 if bits < _SMALL_BITS else 1.5
+        bits *= 1.25 if bits < small else 1.5
 
 
 def polished(examples: Examples, seed: Model, costs: Costs, smoothed: bool, fills_budget: bool) -> Model:
@@ -70,14 +69,14 @@ def _bits_allowed(growth: Growth, model: Model, costs: Costs) -> float:
 def _grow_past(growth: Growth, bits: float, offered: Sequence[Rule]) -> None:
     goal = bits * (1 + _OVERGROWTH / 2)
     for _ in range(_MOST_ROUNDS_A_SIZE):
-        growth.grow(min(_ROUND_GROWTH * growth.bits, goal - growth.bits) + _LEAST_ROOM, offered)
+        growth.grow(min(_ROUND_GROWTH * growth.bits, goal - growth.bits) + growth.least_room, offered)
         offered = ()
-        if growth.bits >= bits or growth.going_rate < _LEAST_RATE:
+        if growth.bits >= bits or growth.is_exhausted:
             return
 
 
 def _cycle(growth: Growth, bits: float) -> None:
-    growth.grow(max(bits * (1 + _OVERGROWTH) - growth.bits, _LEAST_ROOM))
+    growth.grow(max(bits * (1 + _OVERGROWTH) - growth.bits, growth.least_room))
     growth.shrink_to(bits)
 
 

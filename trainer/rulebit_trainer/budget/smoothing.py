@@ -5,11 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..examples import Examples
-from .knobs import P
 
-_JITTER = P["sig"]
+_JITTER = 0.15
 _COPIES = 4
-_MOST_COPIES = int(P["gn"])
+_MOST_COPIES = 9_000
 _MOST_ROWS = 20_000  # beyond which real rows do the job
 
 

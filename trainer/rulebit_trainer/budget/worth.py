@@ -52,7 +52,7 @@ def admit(
     is on top. Returns the bits spent, and the gain.
     """
     spent = gained = first_worth = 0.0
-    while spent < room and rules.count[0] < len(rules.labels):
+    while room > 0 and rules.count[0] < len(rules.labels):
         best = _highest(worths)
         if worths[best] <= first_worth * _SLACK:
             break
@@ -64,13 +64,14 @@ def admit(
         weight = 1.0
         for _ in range(2):
             weight = newton_step(loss, rows, label, 0.0, weight)
-        bits, fall = own_bits(rules, prices, paths[best], END), gain(loss, rows, label, 0.0, weight)
+        flash, bits = own_bits(rules, prices, paths[best], END)
+        fall = gain(loss, rows, label, 0.0, weight)
         if fall / bits < 0.95 * worths[_highest(worths)] or fall / bits <= first_worth * _SLACK:
             worths[best] = fall / bits
             continue
         first_worth = max(first_worth, fall / bits)
         append(rules, cuts, loss, paths[best], label, weight)
-        spent, gained = spent + bits, gained + fall
+        spent, gained, room = spent + bits, gained + fall, room - flash
     return spent, gained
 
 
@@ -80,7 +81,9 @@ def worth_of(rules: Rules, loss: Loss, prices: Prices, evidence: Evidence, rule:
     rows, label, weight = rules.rows[rule], rules.labels[rule], rules.weights[rule]
     if weight <= 0 or weigh_evidence(evidence, rows, label)[2] > evidence.log_alpha:
         return -1.0
-    return max(-gain(loss, rows, label, weight, 0.0), 0.0) / own_bits(rules, prices, rules.paths[rule], rule)
+    return (
+        max(-gain(loss, rows, label, weight, 0.0), 0.0) / own_bits(rules, prices, rules.paths[rule], rule)[1]
+    )
 
 
 @kernel

@@ -1,0 +1,102 @@
+import math
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import fisher_exact
+from sklearn.datasets import load_digits
+
+import needs
+from command import PUMP, run, run_json
+from rulebit import RuleClassifier
+from rulebit_codegen import LAYOUTS
+from rulebit_device.emulation import emulate
+from rulebit_trainer.columns import readings_of
+
+
+@pytest.fixture(scope="module")
+def digits():
+    X, y = load_digits(return_X_y=True)
+    return pd.DataFrame(X[:900, 16:48]), y[:900]
+
+
+def linked_flash(classifier, X):
+    model = classifier.model_
+    result = emulate(model, readings_of(model.inputs, X[:50]), model.target)
+    assert result.disagreements == 0, result.first_disagreement
+    return result.flash
+
+
+def test_every_rule_passes_fishers_test_on_the_real_rows():
+    table = pd.read_csv(PUMP)
+    classifier = RuleClassifier(learner="budget", alpha=1e-6).fit(table.drop(columns="state"), table.state)
+    assert len(classifier.rules_) > 4
+    for rule in classifier.rules_:
+        wrong, missed = rule.covered - rule.correct, (table.state == rule.label).sum() - rule.correct
+        counts = [[rule.correct, wrong], [missed, len(table) - rule.covered - missed]]
+        p = fisher_exact(counts, alternative="greater").pvalue
+        assert p <= 1e-6
+        assert p < 1e-300 or math.isclose(rule.p, p, rel_tol=1e-6)
+
+
+@pytest.mark.parametrize("learner", ["budget", "sigdirect"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("target", ["cortex-m0plus", "rv32imc", "micropython"])
+def test_the_budget_holds_and_is_used(digits, learner, layout, target):
+    if target == "micropython":
+        needs.tool("micropython")
+    flash = 300 if target == "micropython" else 500
+    classifier = RuleClassifier(learner=learner, flash=flash, layout=layout, target=target).fit(*digits)
+    assert 0.5 * flash < linked_flash(classifier, digits[0]) <= flash
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_too_small_a_budget_names_the_smallest_that_works(digits, layout):
+    with pytest.raises(ValueError, match="smallest") as refusal:
+        RuleClassifier(flash=8, layout=layout).fit(*digits)
+    smallest = int(re.findall(r"\d+", str(refusal.value))[-1])
+    classifier = RuleClassifier(learner="budget", flash=smallest, layout=layout).fit(*digits)
+    assert classifier.rules_
+    assert linked_flash(classifier, digits[0]) <= smallest
+    with pytest.raises(ValueError, match=str(smallest)):
+        RuleClassifier(flash=smallest - 1, layout=layout).fit(*digits)
+
+
+def test_more_flash_buys_accuracy_until_there_is_nothing_to_learn(digits):
+    held_out = [RuleClassifier(flash=flash).fit(*digits).model_.held_out_accuracy for flash in (250, "1k")]
+    assert held_out[0] + 0.1 < held_out[1]
+
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 6))
+    noisy = (X[:, 0] > 0) ^ (random.random(len(X)) < 0.2)
+    classifier = RuleClassifier(flash="8k").fit(X, noisy)
+    assert len(classifier.rules_) <= 8
+    assert classifier.score(X, X[:, 0] > 0) > 0.98
+
+
+def test_cuts_are_found_between_quantiles():
+    X = np.random.default_rng(0).integers(0, 5000, (4000, 3))
+    y = np.select([X[:, 0] < 901, X[:, 1] < 493, X[:, 1] < 901], ["a", "b", "c"], "d")
+    classifier = RuleClassifier(learner="budget").fit(X, y)
+    assert classifier.score(X, y) == 1
+    assert len(classifier.rules_) <= 5
+
+
+def test_a_gap_can_be_the_signal():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"level": random.normal(size=300), "mode": random.choice(["a", "b", "c"], 300)})
+    y = np.select([np.arange(300) % 5 == 0, X["mode"] != "a"], ["unplugged", "busy"], "idle")
+    X.loc[y == "unplugged", "level"] = np.nan
+    classifier = RuleClassifier().fit(X, y)
+    assert classifier.score(X, y) == 1
+    assert any("level is missing" in rule.conditions for rule in classifier.rules_)
+    linked_flash(classifier, X)
+
+
+def test_build_fails_when_the_real_link_is_over_budget(tmp_path):
+    result = run_json("build", PUMP, "-o", tmp_path, "--flash", "0.3k")
+    assert result["emulation"]["flash"] <= result["flash"] <= 307
+    model = tmp_path / "model.json"
+    model.write_text(model.read_text().replace('"flash": 307,\n', '"flash": 100,\n'))
+    assert "over the budget" in run("emulate", model, PUMP, code=1).stderr
