@@ -127,7 +127,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def _options(self) -> Options:
         shared = {field.name: getattr(self, field.name) for field in fields(Options) if field.name != "jobs"}
-        return Options(**shared | {"flash": parse_flash(self.flash)}, jobs=self.n_jobs or 1)
+        shared["flash"] = parse_flash(self.flash)
+        return Options(**shared, jobs=self.n_jobs or 1)
 
     def _examples(self, X: Any, y: Any) -> Examples:
         if y is None:
@@ -135,7 +136,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         frame, labels = as_frame(X), as_labels(y)
         check_consistent_length(frame, labels)
         listed = [self.categorical] if isinstance(self.categorical, str) else self.categorical
-        by_position = dict(enumerate(frame.columns))
+        by_position: dict[Any, str] = dict(enumerate(frame.columns))
         categorical = [str(by_position.get(each, each)) for each in ([] if listed is None else listed)]
         return make_examples(frame, labels, categorical)
 
@@ -144,7 +145,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.model_ = model
         self.classes_ = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names != placeholder_names(len(names)):
             self.feature_names_in_ = np.array(names, object)
         self._scorer = Scorer(model)

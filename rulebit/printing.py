@@ -46,11 +46,10 @@ def training(result: Result) -> None:
             (t["learner"], _percent(t["accuracy"]), f"{t['rules']:,}", f"{t['flash']:,}")
             for t in result["compared"]
         ]
-        _table([("learner", "held-out accuracy", "rules", "bytes"), *rows])
+        _table([("tried on part of the rows", "held-out accuracy", "rules", "bytes"), *rows])
     source = f" from {result['learner']}" if result["rules"] else ""
-    print(
-        f"The model has {result['rules']:,} rules{source}, in at most {result['flash']:,} bytes on {result['target']}."
-    )
+    size = f"at most {result['flash']:,} bytes on {result['target']}"
+    print(f"The model has {result['rules']:,} rules{source}, in {size}.")
     if result["accuracy"] is not None:
         print(f"Held-out accuracy: {_percent(result['accuracy'])}")
     if "emulation" in result:

@@ -90,8 +90,9 @@ def _number_readings(name: str, column: pd.Series) -> NDArray[np.float32]:
     indices, distinct = _factorize(column)
     for index, value in enumerate(distinct):
         if not _is_number(value):
+            row = int(np.argmax(indices == index)) + 1
             raise InputError(
-                f"Column {name!r} holds numbers, but row {int(np.argmax(indices == index)) + 1} has {value!r}. "
+                f"Column {name!r} holds numbers, but row {row} has {value!r}. "
                 "Mend that cell, or train with the column as categorical."
             )
     return _as_float32(pd.Series([*distinct, np.nan], dtype=object).astype(float))[indices]
@@ -100,9 +101,7 @@ def _number_readings(name: str, column: pd.Series) -> NDArray[np.float32]:
 def _fit_category(name: str, distinct: list[object]) -> Input:
     categories = sorted({category_text(value) for value in distinct})
     if len(categories) > MAX_CODE:
-        raise InputError(
-            f"Column {name!r} has {len(categories):,} categories; the limit is {MAX_CODE:,}. Drop it."
-        )
+        raise InputError(f"Column {name!r} has {len(categories):,} categories, over {MAX_CODE:,}. Drop it.")
     return Input(name, "category", categories=tuple(categories))
 
 

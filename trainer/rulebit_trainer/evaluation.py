@@ -40,7 +40,7 @@ def evaluate(model: Model, codes: NDArray[np.int16], labels: NDArray[Any]) -> Ev
         )
     scorer = Scorer(model)
     scores = scorer.scores(codes)
-    return summarise(model.classes, truth, scorer.best(scores), ~scores.any(axis=1))
+    return summarise(model.classes, truth, scorer.best(scores), scores.max(axis=1) == 0)
 
 
 def summarise(

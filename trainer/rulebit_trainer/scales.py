@@ -21,7 +21,7 @@ def fit_number(name: str, readings: NDArray[np.float32], labels: NDArray[np.int3
     ordered = np.sort(readings[np.isfinite(readings)]).astype(np.float64)
     if len(ordered) == 0:
         return Input(name, "integer")
-    whole = MIN_CODE <= ordered[0] and ordered[-1] <= MAX_CODE and (ordered == np.floor(ordered)).all()
+    whole = ordered[0] >= MIN_CODE and ordered[-1] <= MAX_CODE and (ordered == np.floor(ordered)).all()
     exponent, offset = (0, 0) if whole else _scale(ordered, readings, labels, n_classes)
     median = math.floor(math.ldexp(ordered[len(ordered) // 2], exponent)) - offset
     fill = MISSING if np.isnan(readings).any() else min(max(median, MIN_CODE + 1), MAX_CODE)

@@ -29,7 +29,9 @@ def answer(model: Model, fold: Fold) -> Answers:
     scorer = Scorer(model)
     scores = scorer.scores(fold.held.codes)
     predicted, rows = scorer.best(scores), np.arange(len(scores))
-    chances = softmax(_SHARPNESS * model.calibration.scale * scores)[rows, fold.held.labels]
+    chances = softmax(_SHARPNESS * model.calibration.scale * scores.astype(np.float64))[
+        rows, fold.held.labels
+    ]
     return Answers(model, predicted, 1 - chances)
 
 
@@ -76,5 +78,5 @@ class Verdict:
         variance = (by_luck + by_luck**2 - (true * said) @ (true + said)) / len(
             labels
         )  # as for Cohen's kappa
-        needed = _STANDARD_ERRORS_FROM_CHANCE * np.sqrt(max(variance, 0))
+        needed = _STANDARD_ERRORS_FROM_CHANCE * np.sqrt(max(float(variance), 0))
         return bool(self.accuracy > true[commonest] and self.accuracy - by_luck > needed)

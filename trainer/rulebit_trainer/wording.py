@@ -4,6 +4,7 @@ import json
 import math
 import re
 from decimal import ROUND_CEILING, Context, Decimal
+from functools import lru_cache
 from itertools import count, groupby
 
 from .model import MAX_CODE, MISSING, Condition, Input, Model, Rule
@@ -11,6 +12,7 @@ from .model import MAX_CODE, MISSING, Condition, Input, Model, Rule
 KEYWORDS = frozenset({"if", "and", "then", "is", "not", "missing"})
 
 
+@lru_cache(4096, typed=True)
 def quoted(name: object) -> str:
     """A name as it is if it is one plain word, else as a JSON string with nothing unprintable in it."""
     text = str(name)
@@ -20,6 +22,7 @@ def quoted(name: object) -> str:
     return f'"{"".join(escaped)}"'
 
 
+@lru_cache(4096)
 def reading_text(each: Input, code: int) -> str:
     """The shortest decimal whose code is `code`: a cut, to within one step of the input's scale."""
     edge, next_edge = (Decimal(math.ldexp(code + each.offset + step, -each.exponent)) for step in (0, 1))
@@ -85,7 +88,8 @@ def conditions_text(model: Model, conditions: tuple[Condition, ...]) -> str:
 
 
 def rule_text(model: Model, rule: Rule) -> str:
-    return f"if {conditions_text(model, rule.conditions)} then {quoted(model.classes[rule.label])} +{rule.weight}"
+    label = quoted(model.classes[rule.label])
+    return f"if {conditions_text(model, rule.conditions)} then {label} +{rule.weight}"
 
 
 def p_text(log_p: float) -> str:

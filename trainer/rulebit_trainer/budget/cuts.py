@@ -42,7 +42,7 @@ def make_cuts(examples: Examples, wanted: Iterable[Condition]) -> Cuts:
     extra = defaultdict(set)
     for condition in wanted:
         extra[condition.input].add(condition.code)
-    columns = np.require(examples.codes.T, np.int16, "CW")
+    columns = np.require(examples.codes.T, np.int16, ["C", "W"])
     order = np.empty(columns.shape, np.int32)
     codes = []
     for index, each in enumerate(examples.inputs):

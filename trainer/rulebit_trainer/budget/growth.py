@@ -7,24 +7,21 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bitsets import WORD, Words, as_words
 from ..examples import Examples
-from ..fisher import log_factorials
 from ..model import MISSING, Calibration, Model, Rule
 from ..prices import BitPrices
-from .cuts import PRESENCE, condition_of, literal_of, make_cuts, rebin
+from .cuts import PRESENCE, literal_of, make_cuts, rebin
+from .finishing import finished_rules
 from .loss import Loss, refit
 from .moving import move_cut
 from .proposing import Candidates, Proposer, find_anchors
-from .rule_set import END, LONGEST, Evidence, Prices, Rules, append, weigh_evidence
+from .rule_set import END, LONGEST, MOST_RULES, Prices, append, make_evidence, room_for_rules
 from .smoothing import with_jittered_copies
 from .worth import admit, measure_worths, prune
 
-_MOST_RULES = 4000
-_LEAST_GAIN = 0.04
-_LEVELS = 15  # of a weight on the device
+_LEAST_GAIN = 0.04  # in loss, for a short rule
 _RIDGE, _RIDGE_PER_RULE = 1.5, 0.015
-_HEAVIEST = 6.0
+_HEAVIEST = 6.0  # in logits; keeps the lightest weights from rounding to nothing
 _HOPELESS = 0.4  # a row whose class is this much less likely than a guess counts half
 _LEAST_IMPORTANCE = 0.1
 _NEW_CUT_SHARE = 0.7  # of its price is charged to the first rule, since later ones use it for nothing
@@ -44,8 +41,8 @@ class Growth:
         odds = np.ones((len(rows.classes), len(rows)))
         self._loss = Loss(rows.labels, self._row_weights.copy(), odds, odds.sum(axis=0), _RIDGE, _HEAVIEST)
         words = self._cuts.bits.shape[1]
-        self._evidence = _evidence(examples, words, start.alpha)
-        self._rules = _room_for_rules(words, len(self._cuts.code))
+        self._evidence = make_evidence(examples, words, start.alpha)
+        self._rules = room_for_rules(words, len(self._cuts.code))
         self._proposer = Proposer(self._cuts, self._loss)
         for rule, path in self._paths_of(start.rules):
             weight = min(rule.weight * start.calibration.scale, _HEAVIEST)
@@ -57,13 +54,13 @@ class Growth:
             self.going_rate = max(float(np.quantile(self._worths(), 0.1)), 1e-3)
 
     def __len__(self) -> int:
-        return int(self._rules.count[0])
+        return int(self._rules.size[0])
 
     @property
     def is_exhausted(self) -> bool:
         """True once a new rule would hardly lower the loss, or there is no room for it."""
         shortest_rule = self._bit_prices.vote + self._bit_prices.test
-        return self.going_rate * shortest_rule < _LEAST_GAIN or len(self) > 0.9 * _MOST_RULES
+        return self.going_rate * shortest_rule < _LEAST_GAIN or len(self) > 0.9 * MOST_RULES
 
     @property
     def least_room(self) -> float:
@@ -111,33 +108,9 @@ class Growth:
             rebin(cuts, index)
 
     def model(self) -> Model:
-        """The rules as they stand, with small integer weights that are fitted as such."""
-        count = len(self)
-        rows, labels, weights = (
-            self._rules.rows[:count],
-            self._rules.labels[:count],
-            self._rules.weights[:count].copy(),
-        )
-        unit = float(weights.max(initial=1e-3)) / _LEVELS
-        loss = self._loss._replace(
-            odds=self._loss.odds.copy(), totals=self._loss.totals.copy(), heaviest=unit * _LEVELS
-        )
-        for _ in range(2):
-            refit(loss, rows, labels, weights, unit)
-        paths = self._rules.paths[:count]
-        conditions = {
-            each: condition_of(self._cuts, each) for each in np.unique(paths[paths != END]).tolist()
-        }
-        rules = []
-        for path, held, label, weight in zip(
-            paths.tolist(), rows, labels.tolist(), weights.tolist(), strict=True
-        ):
-            covered, correct, log_p = weigh_evidence(self._evidence, held, label)
-            if weight and log_p <= self._evidence.log_alpha:
-                tests = tuple(conditions[each] for each in path if each != END)
-                rules.append(Rule(tests, label, round(weight / unit), covered, correct, log_p))
-        rules.sort(key=lambda rule: (rule.label, -rule.weight, rule.log_p))
-        return replace(self._start, rules=tuple(rules), calibration=Calibration(unit))
+        """The rules as they stand."""
+        rules, unit = finished_rules(self._rules, self._cuts, self._loss, self._evidence)
+        return replace(self._start, rules=rules, calibration=Calibration(unit))
 
     def _paths_of(self, rules: Sequence[Rule]) -> list[tuple[Rule, NDArray[np.int64]]]:
         literals = {each: literal_of(self._cuts, each) for each in {c for r in rules for c in r.conditions}}
@@ -155,7 +128,7 @@ class Growth:
         self._refit(sweeps=1)
 
     def _adapt_loss(self) -> None:
-        """Spread the weight as rules multiply, and discount lost rows: making them less lost gains nothing."""
+        """Spread the weight as rules multiply. Discount lost rows: a little less lost is still wrong."""
         ridge = _RIDGE + _RIDGE_PER_RULE * len(self) / math.sqrt(len(self._loss.odds))
         self._loss = loss = self._loss._replace(ridge=ridge)
         chances = loss.odds[loss.labels, np.arange(len(loss.labels))] / loss.totals
@@ -181,7 +154,7 @@ class Growth:
     def _take_stock(self) -> None:
         cuts, price = self._cuts, self._bit_prices
         self._anchors = find_anchors(self._rules.paths[: len(self)])
-        tests, used = len(self._anchors.steps) // 2, np.count_nonzero(self._rules.cut_uses)
+        tests, used = len(self._anchors.steps) // 2, int(np.count_nonzero(self._rules.cut_uses))
         # Below a cut, an input with gaps needs a second test to keep them out.
         guarded = np.zeros((len(cuts.code), 2))
         guarded[:, 0] = (cuts.lowest[cuts.input] > MISSING) & (cuts.code > cuts.lowest[cuts.input])
@@ -197,22 +170,3 @@ class Growth:
             float(price.toll),
             cuts.bits,
         )
-
-
-def _evidence(examples: Examples, words: int, alpha: float) -> Evidence:
-    labels = np.full(words * WORD, -1)
-    labels[: len(examples)] = examples.labels
-    class_rows: Words = np.array([as_words(labels == label) for label in range(len(examples.classes))])
-    counts = examples.class_counts.astype(np.int64)
-    return Evidence(as_words(labels >= 0), class_rows, counts, log_factorials(len(examples)), math.log(alpha))
-
-
-def _room_for_rules(words: int, n_cuts: int) -> Rules:
-    return Rules(
-        count=np.zeros(1, np.int64),
-        paths=np.full((_MOST_RULES, LONGEST + 1), END, np.int64),
-        labels=np.zeros(_MOST_RULES, np.int64),
-        weights=np.zeros(_MOST_RULES),
-        rows=np.zeros((_MOST_RULES, words), np.uint64),
-        cut_uses=np.zeros(n_cuts, np.int64),
-    )

@@ -48,7 +48,7 @@ def move_cut(cuts: Cuts, loss: Loss, rules: Rules, cut: int, reach: int, least_g
         np.empty((cuts.bits.shape[1], len(users)), np.uint64),
         np.empty(cuts.bits.shape[1], np.uint64),
     )
-    for rule in range(rules.count[0]):
+    for rule in range(rules.size[0]):
         for depth in range(rules.paths.shape[1]):
             if rules.paths[rule, depth] >> 1 == cut:
                 users[count] = 2 * rule + (rules.paths[rule, depth] & 1)

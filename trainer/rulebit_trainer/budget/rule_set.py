@@ -4,17 +4,20 @@ A rule is a path of literals. Paths that begin alike share those tests on the de
 the two sides of one cut share that test too, so a rule pays only for what no other has.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bitsets import WORD, Words, popcount
-from ..fisher import Table, log_p
+from ..bitsets import WORD, Words, as_words, popcount
+from ..examples import Examples
+from ..fisher import Table, log_factorials, log_p
 from ..jit import kernel, subkernel
 from .cuts import Cuts
 from .loss import Loss, shift
 
+MOST_RULES = 4000
 LONGEST = 15
 END = -1  # pads a path; each has at least one
 _SAMPLED_WORDS = 24
@@ -23,9 +26,9 @@ Path = NDArray[np.int64]
 
 
 class Rules(NamedTuple):
-    """Room for rules; the first `count[0]` are in use."""
+    """Room for rules; the first `size[0]` are in use."""
 
-    count: NDArray[np.int64]
+    size: NDArray[np.int64]
     paths: NDArray[np.int64]
     labels: NDArray[np.int64]
     weights: NDArray[np.float64]
@@ -54,6 +57,25 @@ class Evidence(NamedTuple):
     log_alpha: float
 
 
+def make_evidence(examples: Examples, words: int, alpha: float) -> Evidence:
+    labels = np.full(words * WORD, -1)
+    labels[: len(examples)] = examples.labels
+    class_rows: Words = np.array([as_words(labels == label) for label in range(len(examples.classes))])
+    counts = examples.class_counts.astype(np.int64)
+    return Evidence(as_words(labels >= 0), class_rows, counts, log_factorials(len(examples)), math.log(alpha))
+
+
+def room_for_rules(words: int, n_cuts: int) -> Rules:
+    return Rules(
+        size=np.zeros(1, np.int64),
+        paths=np.full((MOST_RULES, LONGEST + 1), END, np.int64),
+        labels=np.zeros(MOST_RULES, np.int64),
+        weights=np.zeros(MOST_RULES),
+        rows=np.zeros((MOST_RULES, words), np.uint64),
+        cut_uses=np.zeros(n_cuts, np.int64),
+    )
+
+
 @subkernel
 def toll_at(prices: Prices, path: Path, depth: int) -> float:
     """The toll of a test at this depth of a path, which only the calls that get there pay."""
@@ -72,9 +94,9 @@ def toll_at(prices: Prices, path: Path, depth: int) -> float:
 
 @subkernel
 def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> tuple[float, float]:
-    """What this path adds to the other rules, in flash and in all. `itself` is its place among them, or -1."""
+    """What a path adds to the other rules, in flash and with tolls. `itself` is its place, or -1."""
     shared, flipped = 0, False
-    for rule in range(rules.count[0]):
+    for rule in range(rules.size[0]):
         if rules.paths[rule, 0] >> 1 == path[0] >> 1 and rule != itself:
             depth = 0
             while path[depth] != END and rules.paths[rule, depth] == path[depth]:
@@ -126,14 +148,14 @@ def _count_uses(rules: Rules, path: Path, change: int) -> None:
 
 @kernel
 def append(rules: Rules, cuts: Cuts, loss: Loss, path: Path, label: int, weight: float) -> None:
-    new = rules.count[0]
+    new = rules.size[0]
     find_rows(cuts, path, END, rules.rows[new])
     shift(loss, rules.rows[new], label, weight)
     for depth in range(LONGEST + 1):
         rules.paths[new, depth] = path[depth]
     rules.labels[new], rules.weights[new] = label, weight
     _count_uses(rules, path, 1)
-    rules.count[0] += 1
+    rules.size[0] += 1
 
 
 @subkernel
@@ -142,8 +164,8 @@ def remove(rules: Rules, loss: Loss, prices: Prices, rule: int) -> float:
     freed = own_bits(rules, prices, rules.paths[rule], rule)[0]
     shift(loss, rules.rows[rule], rules.labels[rule], -rules.weights[rule])
     _count_uses(rules, rules.paths[rule], -1)
-    rules.count[0] -= 1
-    last = rules.count[0]
+    rules.size[0] -= 1
+    last = rules.size[0]
     for depth in range(LONGEST + 1):
         rules.paths[rule, depth] = rules.paths[last, depth]
     for word in range(rules.rows.shape[1]):

@@ -31,7 +31,7 @@ class Sample(NamedTuple):
 
 @kernel
 def draw_sample(loss: Loss, label: int, sample: Sample, phase: float) -> tuple[int, int]:
-    """Keep rows with a chance in proportion to their pull. Returns how many have the class, and how many in all."""
+    """Keep rows with a chance in proportion to their pull. Returns the class's count, and the total."""
     odds, total = loss.odds[label], 0.0
     pulls = sample.pulls
     for row in range(len(odds)):
@@ -64,7 +64,7 @@ def _keep_passing(cuts: Cuts, literal: int, rows: Rows, count: int, kept: Rows) 
         row = np.uint64(rows[place])
         kept[size] = row
         size += passing[row >> np.uint64(6)] >> (row & np.uint64(63)) & np.uint64(1)
-    return np.int64(size)
+    return int(size)
 
 
 @kernel

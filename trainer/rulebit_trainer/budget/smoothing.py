@@ -27,7 +27,7 @@ def with_jittered_copies(examples: Examples) -> Examples:
     for index, each in enumerate(examples.inputs):
         if each.kind != "category":
             column = examples.codes[:, index].astype(np.int32)
-            start, first, second = column[originals], *column[mates]
+            start, first, second = column[originals], column[mates[0]], column[mates[1]]
             moved = np.rint(start + _JITTER * (first - second)).clip(each.lowest_code, column.max())
             present = np.minimum(start, np.minimum(first, second)) >= each.lowest_code
             copies[:, index] = np.where(present, moved, start)

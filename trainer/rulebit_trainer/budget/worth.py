@@ -24,7 +24,7 @@ def _highest(values: NDArray[np.float64]) -> int:
 @subkernel
 def _is_repeat(rules: Rules, rows: Words, label: int) -> bool:
     """A second rule on the same rows would only dodge the penalty on large weights."""
-    for rule in range(rules.count[0]):
+    for rule in range(rules.size[0]):
         if rules.labels[rule] == label:
             word = 0
             while word < len(rows) and rules.rows[rule, word] == rows[word]:
@@ -52,12 +52,12 @@ def admit(
     is on top. Returns the bits spent, and the gain.
     """
     spent = gained = first_worth = 0.0
-    while room > 0 and rules.count[0] < len(rules.labels):
+    while room > 0 and rules.size[0] < len(rules.labels):
         best = _highest(worths)
         if worths[best] <= first_worth * _SLACK:
             break
         worths[best] = 0.0
-        label, rows = labels[best], rules.rows[rules.count[0]]
+        label, rows = labels[best], rules.rows[rules.size[0]]
         find_rows(cuts, paths[best], END, rows)
         if weigh_evidence(evidence, rows, label)[2] > evidence.log_alpha or _is_repeat(rules, rows, label):
             continue
@@ -109,5 +109,5 @@ def prune(
         if most_bits > 0 and worth_of(rules, loss, prices, evidence, order[turn]) < floor:
             most_bits -= remove(rules, loss, prices, order[turn])
             for later in range(turn + 1, len(order)):
-                if order[later] == rules.count[0]:
+                if order[later] == rules.size[0]:
                     order[later] = order[turn]

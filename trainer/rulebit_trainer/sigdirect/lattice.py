@@ -120,7 +120,7 @@ def extend(
         for side in range(1, length):
             others[side] = starts[parents[node, side]]
         work += SIBLING_WORK * (end - node) + _move(cursor, bits, items, node)
-        own, size = cursor.own[length], cursor.size[length]
+        own, size = np.uint32(cursor.own[length]), np.uint32(cursor.size[length])
         for sibling in range(node + 1, end):
             item = items[sibling, length - 1]
             if inputs[item] == inputs[items[node, length - 1]]:
