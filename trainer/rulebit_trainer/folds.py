@@ -4,7 +4,6 @@ Neighbours in a log are near copies, so a shuffled split flatters large models; 
 has no usable tail. Short runs of rows, dealt so that each part gets its share of every class, serve both.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from .examples import Examples
 
 PARTS = 5
 _RUNS = 100  # in a log, or in each class of a sorted file
-_ENOUGH_HELD_OUT = 1000
+_SMALL, _LARGE = 2500, 12_000  # rows
 _FEWEST_ROWS = 15
 
 
@@ -25,12 +24,12 @@ class Fold(NamedTuple):
 
 
 def make_folds(examples: Examples) -> list[Fold]:
-    """As many of the five parts as it takes to hold out enough rows; none if the table is too small."""
+    """Hold out each of up to five parts: fewer in a large table, and none in a tiny one."""
     if len(examples) < _FEWEST_ROWS:
         return []
     runs = _runs(examples.labels, examples.class_counts)
     parts = _deal(runs, examples.labels, len(examples.classes))[runs]
-    wanted = min(PARTS, math.ceil(_ENOUGH_HELD_OUT * PARTS / len(examples)))
+    wanted = PARTS if len(examples) <= _SMALL else 3 if len(examples) <= _LARGE else 1
     splits = (parts == part for part in range(wanted))
     return [Fold(examples.take(~held), examples.take(held), runs[held]) for held in splits if held.any()]
 

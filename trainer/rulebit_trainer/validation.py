@@ -13,7 +13,6 @@ from .model import Model
 from .scoring import Scorer
 
 _SHARPNESS = 1.5
-_STANDARD_ERRORS = 0.3  # within which two models are as good as each other
 _STANDARD_ERRORS_FROM_CHANCE = 3
 
 
@@ -62,12 +61,12 @@ class Verdict:
     def accuracy(self) -> float:
         return float((self.predicted == self.labels).mean())
 
-    def is_as_good_as(self, best: "Verdict") -> bool:
+    def is_as_good_as(self, best: "Verdict", standard_errors: float) -> bool:
         runs = np.unique(np.concatenate([fold.runs for fold in self.folds]), return_inverse=True)[1]
         excess = self.doubts - best.doubts
         by_run = np.bincount(runs, excess - excess.mean())
         half_a_row = 0.5
-        return bool(excess.sum() <= _STANDARD_ERRORS * np.sqrt((by_run**2).sum()) + half_a_row)
+        return bool(excess.sum() <= standard_errors * np.sqrt((by_run**2).sum()) + half_a_row)
 
     def beats_guessing(self, commonest: int) -> bool:
         """More accurate than the most common class, and tied to the labels beyond what luck explains."""

@@ -11,12 +11,14 @@ from ..model import Model, Rule
 from ..prices import Costs
 from ..validation import Answers, Verdict, answer
 from ..workers import run_all
-from .sizing import polished, rising_models
+from .sizing import blended, polished, rising_models
 from .smoothing import can_smooth
 
 _PATIENCE = 3  # sizes in a row that may fail to improve
 _LEAST_RULES_TO_GIVE_UP = 16
 _MOST_OFFERED = 48
+_NOISE_BETWEEN_SIZES, _NOISE_BETWEEN_WAYS = 0.3, 1.0  # in standard errors
+_AS_GOOD_AS_PERFECT = 0.998
 
 
 @dataclass(frozen=True)
@@ -30,23 +32,35 @@ class Plan:
 
     def carry_out(self, examples: Examples, costs: Costs) -> Model:
         progress.info("Refitting on all %d rows", len(examples))
-        seed = replace(self.verdict.models[0], class_counts=tuple(examples.class_counts.tolist()))
-        return polished(examples, seed, costs, self.smoothed, self.fills_budget)
+        counts = tuple(examples.class_counts.tolist())
+        models = [replace(model, class_counts=counts) for model in self.verdict.models]
+        has_room = models[0].flash is not None and not self.fills_budget
+        if has_room and len(models) > 1 and self.verdict.accuracy < _AS_GOOD_AS_PERFECT:
+            return blended(examples, models, costs, self.smoothed)
+        return polished(examples, models[0], costs, self.smoothed, self.fills_budget)
 
 
 def plan(
     folds: Sequence[Fold], blank: Model, costs: Costs, offered: Sequence[Sequence[Rule]], jobs: int
 ) -> Plan:
     """`blank` is the model with no rules; `offered` holds each fold's rules from SigDirect."""
-    ways = [False, True] if can_smooth(folds[0].train) else [False]
-    climbs = [
-        partial(_climb, fold, blank, costs, smoothed, _heaviest(rules))
-        for smoothed in ways
-        for fold, rules in zip(folds, offered, strict=True)
-    ]
-    ladders = iter(run_all(climbs[::-1], jobs)[::-1])  # the slower way first
-    plans = [_smallest_good(folds, [next(ladders) for _ in folds], smoothed, costs) for smoothed in ways]
-    return min(plans, key=lambda each: each.verdict.doubts.sum())
+
+    def climb(ways: list[tuple[int, bool]]) -> list[list[Answers]]:
+        tasks = [partial(_climb, folds[f], blank, costs, smooth, _heaviest(offered[f])) for f, smooth in ways]
+        return run_all(tasks, jobs)
+
+    smoothed, ladders = False, []
+    if can_smooth(folds[0].train):
+        both = climb([(0, True), (0, False)])
+        smooth, plain = (_best(_by_size(folds[:1], [ladder])) for ladder in both)
+        smoothed = smooth.is_as_good_as(plain, _NOISE_BETWEEN_WAYS) and plain.accuracy < 1
+        ladders = [both[not smoothed]]
+    ladders += climb([(fold, smoothed) for fold in range(len(ladders), len(folds))])
+    by_size = _by_size(folds, ladders)
+    best = _best(by_size)
+    chosen = next(verdict for verdict in by_size if verdict.is_as_good_as(best, _NOISE_BETWEEN_SIZES))
+    fills_budget = blank.flash is not None and costs.flash_bytes(chosen.models[0]) > 0.93 * blank.flash
+    return Plan(chosen, smoothed, fills_budget, by_size)
 
 
 def _heaviest(rules: Sequence[Rule]) -> list[Rule]:
@@ -70,11 +84,11 @@ def _climb(fold: Fold, blank: Model, costs: Costs, smoothed: bool, offered: Sequ
     return ladder
 
 
-def _smallest_good(folds: Sequence[Fold], ladders: list[list[Answers]], smoothed: bool, costs: Costs) -> Plan:
+def _by_size(folds: Sequence[Fold], ladders: list[list[Answers]]) -> list[Verdict]:
+    """A fold that stopped early stands by its last model."""
     steps = max(map(len, ladders))
-    by_size = [Verdict(folds, [each[min(step, len(each) - 1)] for each in ladders]) for step in range(steps)]
-    best = min(by_size, key=lambda verdict: verdict.doubts.sum())
-    chosen = next(verdict for verdict in by_size if verdict.is_as_good_as(best))
-    model = chosen.models[0]
-    fills_budget = model.flash is not None and costs.flash_bytes(model) > 0.93 * model.flash
-    return Plan(chosen, smoothed, fills_budget, by_size)
+    return [Verdict(folds, [each[min(step, len(each) - 1)] for each in ladders]) for step in range(steps)]
+
+
+def _best(verdicts: list[Verdict]) -> Verdict:
+    return min(verdicts, key=lambda verdict: verdict.doubts.sum())

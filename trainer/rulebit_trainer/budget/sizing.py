@@ -1,12 +1,17 @@
 """Grows models of rising size, and polishes one for a given size."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..examples import Examples
-from ..model import Model, Rule
+from ..model import Calibration, Model, Rule
 from ..prices import BitPrices, Costs
+from ..wording import simplified
 from .growth import Growth
+from .rule_set import MOST_RULES
 
 _SMALL_RULES = 16  # below this, every rule counts, and sizes rise in finer steps
 _ROUND_GROWTH = 0.2
@@ -53,6 +58,32 @@ def polished(examples: Examples, seed: Model, costs: Costs, smoothed: bool, fill
         _cycle(growth, bits)
     growth.move_cuts()
     return _within_budget(growth, costs)
+
+
+def blended(examples: Examples, models: Sequence[Model], costs: Costs, smoothed: bool) -> Model:
+    """The mean of several models, refitted to all rows: spare flash buys steadier answers."""
+    prices = _prices(models[0], costs)
+    # Refitting can move two cuts to one place, and so make rules equal that were not.
+    settled = Growth(examples, _mean(models), prices, smoothed).model()
+    growth = Growth(examples, _mean([settled]), _prices(settled, costs), smoothed)
+    if costs.fits(model := growth.model()):
+        return model
+    growth.shrink_to(bits := _bits_allowed(growth, model, costs))
+    return _polish(growth, bits, costs, _FINAL_CYCLES // 2)
+
+
+def _mean(models: Sequence[Model]) -> Model:
+    """Equal rules become one."""
+    unit, first, weights = 0.01, dict[Any, Rule](), Counter[Any]()
+    for model in models:
+        for rule in model.rules:
+            meaning = simplified(rule.conditions), rule.label
+            first.setdefault(meaning, rule)
+            weights[meaning] += math.ceil(rule.weight * model.calibration.scale / len(models) / unit)
+    rules = (
+        replace(first[meaning], weight=weight) for meaning, weight in weights.most_common(MOST_RULES // 2)
+    )
+    return replace(models[0], rules=tuple(rules), calibration=Calibration(unit))
 
 
 def _prices(model: Model, costs: Costs) -> BitPrices:
