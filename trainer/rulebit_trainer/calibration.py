@@ -12,9 +12,9 @@ from .scoring import Scorer
 
 Floats = NDArray[np.float64]
 
-_POWERS = (1.0, 0.7, 0.45, 0.25, 0.1)
+_POWERS = (1.0, 0.6, 0.3, 0.1)
 _PRIOR_POWERS = (0.1, 0.4, 0.7, 1.0)
-_MOST_SCORES = 20_000
+_MOST_SCORES = 10_000
 _SCALE_RANGE = 1e-3, 1e3  # for a typical winning score of 1
 
 

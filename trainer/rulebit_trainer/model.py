@@ -157,8 +157,10 @@ class Model:
         _require(len({each.name for each in self.inputs}) == len(self.inputs), "two inputs share a name")
         for each in self.inputs:
             _check_input(each)
+        suited: set[int] = set()
         for number, rule in enumerate(self.rules, 1):
-            _check_rule(self, rule, f"rule {number}")
+            if problem := _rule_problem(self, rule, suited):
+                raise InputError(f"rule {number} {problem}")
         _require(self.highest_score <= MAX_SCORE, f"the weights of one class sum to more than {MAX_SCORE}")
 
     @cached_property
@@ -218,17 +220,24 @@ def _check_input(each: Input) -> None:
         _require(not each.categories, f"{where} is a number but lists categories")
 
 
-def _check_rule(model: Model, rule: Rule, where: str) -> None:
-    _require(0 <= rule.label < len(model.classes), f"{where} names a class that does not exist")
-    _require(1 <= rule.weight <= MAX_WEIGHT, f"{where} has a weight outside 1 to {MAX_WEIGHT}")
-    _require(0 <= rule.correct <= rule.covered < 2**63 and rule.count >= 0, f"{where} has impossible counts")
-    _require(-math.inf < rule.log_p <= 0, f"{where} has a log_p that is no logarithm of a probability")
-    _require(len(rule.conditions) > 0, f"{where} has no condition")
+def _rule_problem(model: Model, rule: Rule, suited: set[int]) -> str | None:
+    """`suited` has the ids of conditions that passed: rules share them, and there can be very many."""
+    if not 0 <= rule.label < len(model.classes):
+        return "names a class that does not exist"
+    if not 1 <= rule.weight <= MAX_WEIGHT:
+        return f"has a weight outside 1 to {MAX_WEIGHT}"
+    if not (0 <= rule.correct <= rule.covered < 2**63 and rule.count >= 0):
+        return "has impossible counts"
+    if not -math.inf < rule.log_p <= 0:
+        return "has a log_p that is no logarithm of a probability"
     for condition in rule.conditions:
-        if not (
-            0 <= condition.input < len(model.inputs) and _suits(condition, model.inputs[condition.input])
-        ):
-            raise InputError(f"{where} has a condition that suits no input: {condition}")
+        if id(condition) not in suited:
+            if not (
+                0 <= condition.input < len(model.inputs) and _suits(condition, model.inputs[condition.input])
+            ):
+                return f"has a condition that suits no input: {condition}"
+            suited.add(id(condition))
+    return None if rule.conditions else "has no condition"
 
 
 def _suits(condition: Condition, tested: Input) -> bool:

@@ -24,7 +24,7 @@ from .sigdirect.trimming import trimmed
 from .validation import Verdict, answer
 from .workers import run_all
 
-_TRIAL_EFFORT = 0.02  # of SigDirect's work limit, on a fold
+_TRIAL_EFFORT = 0.01  # of SigDirect's work limit, on a fold
 
 
 def make_examples(frame: pd.DataFrame, labels: NDArray[Any], categorical: Collection[str] = ()) -> Examples:
@@ -96,6 +96,8 @@ def train(
     )
     if not folds:
         return model
+    if options.learner == "sigdirect":
+        return replace(model, held_out_accuracy=verdict.accuracy)
     trials = (_trial(each, each is entry.verdict, costs) for entry in entries for each in entry.tried)
     return replace(model, held_out_accuracy=verdict.accuracy, trials=tuple(dict.fromkeys(trials)))
 

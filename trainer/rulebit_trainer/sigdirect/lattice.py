@@ -95,19 +95,18 @@ def extend(
     nodes: Indices,
     children: Level,
     child_starts: Indices,
-    made: int,
     allowance: int,
 ) -> tuple[int, int, int]:
-    """Append the children of `nodes` that could be, or lead to, a rule that is wanted.
+    """Write the children of `nodes` that could be, or lead to, a rule that is wanted.
 
     `starts[p]` is where the children of itemset p of the level before begin in `level`. Stops when the
-    allowance is used up or `children` is full. Returns the nodes done, the children so far, and the work.
+    allowance is used up or `children` is full. Returns the nodes done, the children made, and the work.
     """
     bits, weights, open_rows, inputs, least_bar = rows
     items, parents, _, wrongs, bars, _ = level
     places, words, others = cursor.places, cursor.words, cursor.parents
     length = items.shape[1]
-    done = work = 0
+    done = made = work = 0
     while done < len(nodes) and work < allowance:
         node = nodes[done]
         end = starts[parents[node, 0] + 1]

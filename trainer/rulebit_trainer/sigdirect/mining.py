@@ -13,7 +13,7 @@ from ..fisher import Table, log_factorials, log_p_pure, tie_margin
 from ..items import Items, association, find_items
 from ..messages import progress
 from ..options import Options
-from ..workers import run_all
+from ..workers import run_all, thread_count
 from .search import Found, Problem, Search
 
 # Work is for all classes together. Once a search is cut, more work hardly improves its model.
@@ -49,8 +49,11 @@ def mine(examples: Examples, options: Options, effort: float, prune: bool) -> Mi
         for base in (WORK_TO_COMPLETE, WORK_ONCE_CUT)
     )
     inputs, item_counts = items.inputs[searched], items.class_counts[searched]
-    problem = Problem(bitsets, inputs, item_counts, counts, table, options.alpha, prune, work, work_once_cut)
     jobs = 1 if examples.codes.size < SMALL_TABLE else options.jobs
+    # With few classes, one of them often holds most of the work.
+    threads = thread_count(jobs) if len(labels) < 2 * thread_count(jobs) else 1
+    limits = work, work_once_cut, threads
+    problem = Problem(bitsets, inputs, item_counts, counts, table, options.alpha, prune, *limits)
     results = run_all([partial(_search_class, problem, label) for label in labels], jobs)
     complete = len(searched) == len(useful) and all(complete for _, complete in results)
     return Mined([each for found, _ in results for each in found], complete, items, searched, bitsets)

@@ -1,8 +1,11 @@
 """The search for one class's rules, level by level, within a bound on work and memory."""
 
 import math
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
 from threading import Semaphore
 from typing import Any, NamedTuple
 
@@ -13,7 +16,7 @@ from ..bitsets import Bitsets, Itemsets
 from ..fisher import Table, log_p_pure, tie_margin
 from ..items import association
 from ..messages import progress
-from ..workers import stop_if_abandoned
+from ..workers import run_ahead, stop_if_abandoned
 from .lattice import Floats, Indices, Level, Rows, empty_level, extend, itemset_bytes, judge, new_cursor
 from .pruning import count_choices, no_choices, offer, unsettled
 
@@ -39,6 +42,7 @@ class Problem:
     prune: bool
     work: int  # for each class
     work_once_cut: int
+    threads_a_class: int
     memory: Semaphore = field(default_factory=lambda: Semaphore(LARGE_SEARCHES))
 
 
@@ -166,36 +170,63 @@ class Search:
         # Multiples of the golden ratio spread evenly, however few of them the trial gets to.
         nodes = (np.arange(1, size // TRIAL_SHARE + 9) * GOLDEN_RATIO % 1 * size).astype(np.uint32)
         children = empty_level(room + len(self.rows.inputs), level.items.shape[1] + 1)
-        done, made, work = self._extend(level, starts, nodes, children, np.empty(size, np.uint32), 0)
+        allowance = min(SLICE_WORK, self.work_left)
+        done, made, work = self._extend(level, starts, nodes, children, np.empty(size, np.uint32), allowance)
+        self.work_left -= work
         return made * size / done, work * size / done
 
     def _next_level(self, level: Level, starts: Indices) -> tuple[Level, Indices]:
         size = min(_pairs(starts), self._room(level) * 9 // 8)  # estimates err
         children = empty_level(size, level.items.shape[1] + 1)
         child_starts = np.empty(len(level.bar) + 1, np.uint32)
-        nodes, made = np.arange(len(level.bar) if size else 0, dtype=np.uint32), 0
-        while len(nodes) and self.work_left > 0:
-            stop_if_abandoned()
-            before = made
-            done, made, _ = self._extend(level, starts, nodes, children, child_starts, made)
-            if not done:
-                break
-            self._judge(children, before, made)
-            nodes = nodes[done:]
-        self.complete &= not len(nodes)
-        child_starts[len(level.bar) - len(nodes) :] = made
+        slices, made, done = self._slices(level, starts) if size else [], 0, 0
+        # Slices are fixed and joined in order, so the result is the same on any number of threads.
+        tasks = (partial(self._children, level, starts, nodes, room, child_starts) for nodes, room in slices)
+        with closing(run_ahead(tasks, self.problem.threads_a_class if len(slices) > 3 else 1)) as results:
+            for (nodes, _), (born, work) in zip(slices, results, strict=True):
+                stop_if_abandoned()
+                end = made + len(born.bar)
+                if self.work_left <= 0 or end > size:
+                    self.complete = False
+                    break
+                for column, values in zip(children, born, strict=True):
+                    column[made:end] = values
+                child_starts[nodes.start : nodes.stop] += np.uint32(made)
+                self.work_left -= work
+                self._judge(children, made, end)
+                made, done = end, nodes.stop
+        child_starts[done:] = made
         return _take(children, slice(made)), child_starts
 
+    def _slices(self, level: Level, starts: Indices) -> list[tuple[range, int]]:
+        """Runs of itemsets that each take a moment's work, and the most children that each can have."""
+        count, each = len(level.bar), max(SLICE_WORK // (len(self.rows.weights) // 4 + 20), 1)
+        if (pairs := _pairs(starts)) <= each:
+            return [(range(count), pairs)]
+        later_siblings = starts[level.parents[:, 0] + 1] - np.arange(1, count + 1, dtype=np.uint32)
+        before = np.append(0, later_siblings.cumsum(dtype=np.int64))
+        edges = np.unique(np.append(before[:-1].searchsorted(np.arange(0, pairs, each)), count)).tolist()
+        return [(range(first, end), int(before[end] - before[first])) for first, end in pairwise(edges)]
+
+    def _children(
+        self, level: Level, starts: Indices, nodes: range, room: int, child_starts: Indices
+    ) -> tuple[Level, int]:
+        born = empty_level(room, level.items.shape[1] + 1)
+        wanted = np.arange(nodes.start, nodes.stop, dtype=np.uint32)
+        _, made, work = self._extend(level, starts, wanted, born, child_starts, sys.maxsize)
+        return _take(born, slice(made)), work
+
     def _extend(
-        self, level: Level, starts: Indices, nodes: Indices, children: Level, child_starts: Indices, made: int
+        self,
+        level: Level,
+        starts: Indices,
+        nodes: Indices,
+        children: Level,
+        child_starts: Indices,
+        allowance: int,
     ) -> tuple[int, int, int]:
         cursor = new_cursor(level.items.shape[1], self.problem.bitsets.occupied, self.own)
-        allowance = min(SLICE_WORK, self.work_left)
-        done, made, work = extend(
-            self.rows, cursor, level, starts, nodes, children, child_starts, made, allowance
-        )
-        self.work_left -= work
-        return done, made, work
+        return extend(self.rows, cursor, level, starts, nodes, children, child_starts, allowance)
 
 
 def _take(level: Level, nodes: Any) -> Level:
