@@ -67,6 +67,10 @@ def _training_command(builds: bool) -> Callable[..., None]:
         validation: Annotated[
             Path | None, Option(metavar="FILE", help="Judge models on these rows, not on held-out ones.")
         ] = None,
+        like: Annotated[
+            Path | None,
+            Option(metavar="OLD.json", help="Keep this model's inputs and classes, to fit its firmware."),
+        ] = None,
         target: Annotated[Target, Option(help="The chip that the model is for.")] = "cortex-m0plus",
         alpha: Annotated[float, Option(help="The largest p that a rule may have.")] = 0.05,
         decide: Annotated[Decision, Option(help="How SigDirect weighs its rules.")] = "s2",
@@ -92,7 +96,7 @@ def _training_command(builds: bool) -> Callable[..., None]:
                 jobs=jobs,
             )
             source = workflows.Source(
-                data, label, drop or (), keep or (), categorical or (), skip_bad_rows, validation
+                data, label, drop or (), keep or (), categorical or (), skip_bad_rows, validation, like
             )
             if builds:
                 result = workflows.build(source, options, output, name)

@@ -22,8 +22,9 @@ from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Decision, Layout, Learner, Model, Target
 from rulebit_trainer.model_file import load_model, save_model
 from rulebit_trainer.options import Options, parse_flash
+from rulebit_trainer.preparing import examples_for_retraining, examples_like, make_examples
 from rulebit_trainer.scoring import Scorer, margins
-from rulebit_trainer.training import examples_like, make_examples, train
+from rulebit_trainer.training import train
 
 from .costs import COSTS
 from .frames import as_frame, as_labels, input_columns, placeholder_names
@@ -47,6 +48,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         alpha: float = 0.05,
         decide: Decision = "s2",
         categorical: Sequence[str | int] | None = None,
+        like: str | PathLike[str] | None = None,
         n_jobs: int | None = -1,
     ) -> None:
         self.learner = learner
@@ -56,6 +58,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.alpha = alpha
         self.decide = decide
         self.categorical = categorical
+        self.like = like
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
@@ -135,6 +138,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         frame, labels = as_frame(X), as_labels(y)
         check_consistent_length(frame, labels)
+        if self.like is not None:
+            old = load_model(Path(self.like))
+            return examples_for_retraining(old, input_columns(old.inputs, X), labels)
         listed = [self.categorical] if isinstance(self.categorical, str) else self.categorical
         by_position: dict[Any, str] = dict(enumerate(frame.columns))
         categorical = [str(by_position.get(each, each)) for each in ([] if listed is None else listed)]

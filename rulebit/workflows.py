@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from rulebit_codegen import generate
 from rulebit_codegen.names import check_name
-from rulebit_trainer import evaluation, training
+from rulebit_trainer import evaluation, preparing, training
 from rulebit_trainer.calibration import probabilities
 from rulebit_trainer.columns import readings_of
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError
+from rulebit_trainer.examples import Examples
 from rulebit_trainer.files import write_files
 from rulebit_trainer.labels import index_among
 from rulebit_trainer.messages import notes, progress
@@ -40,10 +41,18 @@ class Source:
     categorical: Sequence[str] = ()
     skip_bad_rows: bool = False
     validation: Path | None = None
+    like: Path | None = None
 
-    def for_training(self) -> Table:
+    def for_training(self) -> tuple[Table, Examples]:
+        if self.like is not None:
+            if self.drop or self.keep or self.categorical:
+                raise InputError("--like fixes the columns. Leave out --drop, --keep and --categorical.")
+            old = load_model(self.like)
+            table = self.for_model(old, need_labels=True)
+            assert table.labels is not None
+            return table, preparing.examples_for_retraining(old, table.frame, table.labels)
         progress.info("Reading the data")
-        return read_training(
+        table = read_training(
             self.paths,
             label=self.label,
             drop=self.drop,
@@ -51,6 +60,8 @@ class Source:
             categorical=self.categorical,
             skip_bad_rows=self.skip_bad_rows,
         )
+        assert table.labels is not None
+        return table, preparing.make_examples(table.frame, table.labels)
 
     def for_model(self, model: Model, need_labels: bool) -> Table:
         progress.info("Reading the data")
@@ -71,7 +82,7 @@ def train(source: Source, options: Options, output: Path) -> Result:
         )
     if output.exists() and any(path.exists() and output.samefile(path) for path in source.paths):
         raise InputError(f"{output} is the training data. Give another name for the model.")
-    model, result = _learn(source, source.for_training(), options)
+    model, result = _learn(source, *source.for_training(), options)
     save_model(model, output)
     return result | {"files": [str(output)]}
 
@@ -80,8 +91,8 @@ def build(source: Source, options: Options, folder: Path, name: str) -> Result:
     check_name(name)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the model and its code.")
-    table = source.for_training()
-    model, result = _learn(source, table, options)
+    table, examples = source.for_training()
+    model, result = _learn(source, table, examples, options)
     emulated = _emulate(model, table, model.target, model.layout)
     failures = emulated.pop("failures")
     code = generate(model, "micropython" if model.target == "micropython" else "c", name)
@@ -127,15 +138,14 @@ def _codes(model: Model, table: Table) -> NDArray[np.int16]:
     return codes
 
 
-def _learn(source: Source, table: Table, options: Options) -> tuple[Model, Result]:
-    assert table.labels is not None and table.label_name is not None
-    examples = training.make_examples(table.frame, table.labels)
+def _learn(source: Source, table: Table, examples: Examples, options: Options) -> tuple[Model, Result]:
+    assert table.label_name is not None
     held = None
     if source.validation is not None:
         known = examples.model((), label_name=table.label_name)
         rows = replace(source, paths=[source.validation]).for_model(known, need_labels=True)
         assert rows.labels is not None
-        held = training.examples_like(known, rows.frame, rows.labels)
+        held = preparing.examples_like(known, rows.frame, rows.labels)
     model = training.train(examples, options, COSTS, table.label_name, held)
     return model, {
         "label": model.label_name,
@@ -147,6 +157,7 @@ def _learn(source: Source, table: Table, options: Options) -> tuple[Model, Resul
         "search_complete": model.search_complete,
         "accuracy": model.held_out_accuracy,
         "flash": COSTS.flash_bytes(model),
+        "fingerprint": f"0x{model.fingerprint:08x}",
         "target": model.target,
         "layout": model.layout,
         "compared": [asdict(trial) for trial in model.trials if trial.chosen],

@@ -5,7 +5,7 @@ import pytest
 from command import PUMP, run, run_json
 from rulebit import RuleClassifier
 from rulebit_trainer.folds import make_folds
-from rulebit_trainer.training import make_examples
+from rulebit_trainer.preparing import make_examples
 
 
 def overlapping_classes(rows, seed):

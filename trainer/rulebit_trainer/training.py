@@ -1,22 +1,15 @@
-"""From a table to a model: runs the learners, compares them on held-out rows, and calibrates the winner."""
+"""Runs the learners, compares them on held-out rows, and calibrates the winner."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
-
-import pandas as pd
-from numpy.typing import NDArray
 
 from . import budget, sigdirect
 from .calibration import calibrated
-from .columns import fit_inputs, readings_of
-from .encoding import encode_readings
-from .errors import InputError, listing
+from .errors import InputError
 from .examples import Examples
 from .folds import Fold, given_fold, make_folds
-from .labels import UNKNOWN, find_classes, index_among
-from .messages import notes, progress
+from .messages import notes
 from .model import Condition, Model, Rule, Trial
 from .options import Options
 from .prices import Costs
@@ -25,27 +18,6 @@ from .validation import Verdict, answer
 from .workers import run_all
 
 _TRIAL_EFFORT = 0.01  # of SigDirect's work limit, on a fold
-
-
-def make_examples(frame: pd.DataFrame, labels: NDArray[Any], categorical: Collection[str] = ()) -> Examples:
-    progress.info("Scaling %d columns", frame.shape[1])
-    classes, indices = find_classes(labels)
-    inputs, readings = fit_inputs(frame, indices, len(classes), categorical)
-    return Examples(inputs, classes, encode_readings(inputs, readings)[0], indices)
-
-
-def examples_like(known: Examples | Model, frame: pd.DataFrame, labels: NDArray[Any]) -> Examples:
-    """Rows coded with inputs and classes that are already fixed. The frame holds those inputs in order."""
-    if len(labels) != len(frame):
-        raise InputError(f"There are {len(frame):,} rows but {len(labels):,} labels.")
-    indices = index_among(known.classes, labels)
-    if (indices == UNKNOWN).any():
-        raise InputError(
-            f"The label {str(labels[indices == UNKNOWN][0])!r} is not among the model's classes, "
-            f"{listing(known.classes)}. Remove its rows, or train with it."
-        )
-    codes = encode_readings(known.inputs, readings_of(known.inputs, frame))[0]
-    return Examples(known.inputs, known.classes, codes, indices)
 
 
 @dataclass(frozen=True)
@@ -89,6 +61,9 @@ def train(
         )
         winner = _Entry(Verdict(folds, [answer(blank, fold) for fold in folds]), lambda: blank, ())
     model, verdict = winner.finish(), winner.verdict
+    if not model.rules and winner.tried:
+        fitting = "" if model.flash is None else f" that fits in {model.flash} bytes"
+        notes.warning(f"Found no significant rule{fitting}, so the model always gives the most common class.")
     if not model.search_complete:
         notes.warning("The search was cut at its work limit: the model is usable, but may lack longer rules.")
     model = calibrated(

@@ -71,13 +71,14 @@ class Growth:
         self._bit_prices = prices
         self._take_stock()
 
-    def grow(self, room: float, offered: Sequence[Rule] = ()) -> None:
+    def grow(self, room: float, offered: Sequence[Rule] = (), longest: int = LONGEST) -> None:
         """One round, which adds about `room` bits at most."""
         self._adapt_loss()
         found = self._proposer.propose(self._rules, self._anchors, self._prices, self.going_rate)
         for rule, path in self._paths_of(offered):
             found.append(Candidates(path[None], np.array([rule.label]), np.array([1e9])))
         paths, labels, worths = map(np.concatenate, zip(*found, strict=True))
+        paths[:, longest:] = END
         spent = gained = 0.0
         if len(worths):
             state = self._rules, self._cuts, self._loss, self._prices, self._evidence

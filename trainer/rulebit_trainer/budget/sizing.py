@@ -121,6 +121,14 @@ def _polish(growth: Growth, bits: float, costs: Costs, cycles: int) -> Model:
 
 
 def _within_budget(growth: Growth, costs: Costs) -> Model:
+    for _ in range(_MOST_ROUNDS_A_SIZE):
+        if (model := _shrunk_to_fit(growth, costs)).rules or model.flash is None:
+            return model
+        growth.grow(growth.least_room, longest=1)  # the smallest budgets hold one test
+    return _shrunk_to_fit(growth, costs)
+
+
+def _shrunk_to_fit(growth: Growth, costs: Costs) -> Model:
     while not costs.fits(model := growth.model()):
         excess = growth.bits - _bits_allowed(growth, model, costs)
         growth.shrink_to(growth.bits - min(excess, 0.02 * growth.bits + 1))
