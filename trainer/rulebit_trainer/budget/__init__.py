@@ -18,7 +18,7 @@ _PATIENCE = 3  # sizes in a row that may fail to improve
 _LEAST_RULES_TO_GIVE_UP = 16
 _MOST_OFFERED = 48
 _NOISE_BETWEEN_SIZES, _NOISE_BETWEEN_WAYS = 0.3, 1.0  # in standard errors
-_SHARP, _AS_GOOD_AS_PERFECT = 0.99, 0.998  # held-out accuracies
+_SHARP, _AS_GOOD_AS_PERFECT = 0.995, 0.998  # held-out accuracies
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,8 @@ def plan(
     if can_smooth(folds[0].train):
         both = climb([(0, True), (0, False)])
         smooth, plain = (_best(_by_size(folds[:1], [ladder])) for ladder in both)
-        # Jitter blurs sharp boundaries, so where those are likely it must prove itself.
-        if plain.accuracy >= _SHARP:
-            smoothed = not plain.is_as_good_as(smooth, _NOISE_BETWEEN_WAYS)
-        else:
-            smoothed = smooth.is_as_good_as(plain, _NOISE_BETWEEN_WAYS)
+        # So few errors point to sharp boundaries, which jitter would only blur.
+        smoothed = plain.accuracy < _SHARP and smooth.is_as_good_as(plain, _NOISE_BETWEEN_WAYS)
         ladders = [both[not smoothed]]
     ladders += climb([(fold, smoothed) for fold in range(len(ladders), len(folds))])
     by_size = _by_size(folds, ladders)
