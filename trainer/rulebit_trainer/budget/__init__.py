@@ -18,7 +18,7 @@ _PATIENCE = 3  # sizes in a row that may fail to improve
 _LEAST_RULES_TO_GIVE_UP = 16
 _MOST_OFFERED = 48
 _NOISE_BETWEEN_SIZES, _NOISE_BETWEEN_WAYS = 0.3, 1.0  # in standard errors
-_SHARP, _AS_GOOD_AS_PERFECT = 0.995, 0.998  # held-out accuracies
+_SHARP, _AS_GOOD_AS_PERFECT = 0.99, 0.998  # held-out accuracies
 
 
 @dataclass(frozen=True)
