@@ -1,4 +1,4 @@
-"""Type-check generated MicroPython of every layout against the MicroPython stubs in the given folder."""
+"""Type-check generated MicroPython of every layout, and for images, against the stubs in the given folder."""
 
 import subprocess
 import sys
@@ -30,6 +30,9 @@ def main(stubs: Path) -> int:
     for layout in LAYOUTS:
         for kind, model in MODELS.items():
             files |= generate(model, format="micropython", name=f"{kind}_{layout}", layout=layout)
+    for kind, model in MODELS.items():
+        image = generate(model, format="image", name=f"{kind}_image")
+        files |= {file: str(text) for file, text in image.items() if file.endswith(".py")}
     with TemporaryDirectory() as folder:
         for filename, text in files.items():
             Path(folder, filename).write_text(text, encoding="utf-8")

@@ -1,6 +1,6 @@
-"""Turns a model into C and MicroPython."""
+"""Turns a model into C, MicroPython, firmware packages and images."""
 
-from .formats import Format, generate, write
+from .formats import Format, Language, generate, write
 from .layouts import LAYOUTS, bit_prices, flash_bytes
 
-__all__ = ["LAYOUTS", "Format", "bit_prices", "flash_bytes", "generate", "write"]
+__all__ = ["LAYOUTS", "Format", "Language", "bit_prices", "flash_bytes", "generate", "write"]

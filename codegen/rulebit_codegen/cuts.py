@@ -31,7 +31,7 @@ class CutTables:
 def cut_tables(model: Model, used: Iterable[Cut]) -> Iterator[CutTables]:
     """Each way to store the cuts."""
     cuts = sorted(used)
-    yield _two_tables(model, sorted(cuts, key=lambda cut: cut.kind == EQUAL))
+    yield two_tables(model, cuts)
     # "Not missing" is `>= -32767`, which no narrow cell holds, so here it is a kind of its own.
     codes = [0 if cut.kind == PRESENT else cut.code for cut in cuts]
     input_bits = max(cut.input for cut in cuts).bit_length()
@@ -47,7 +47,9 @@ def cut_tables(model: Model, used: Iterable[Cut]) -> Iterator[CutTables]:
             yield CutTables(cuts, (table,), ends[0], ends[1], input_bits, shift)
 
 
-def _two_tables(model: Model, cuts: list[Cut]) -> CutTables:
+def two_tables(model: Model, used: Iterable[Cut]) -> CutTables:
+    """The way that holds any cuts."""
+    cuts = sorted(used, key=lambda cut: (cut.kind == EQUAL, cut))
     codes = [cut.code for cut in cuts]
     tables = (
         labelled_table(

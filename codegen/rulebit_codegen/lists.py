@@ -25,16 +25,21 @@ class Lists:
     walk: Walk
     cuts: CutTables
     bits: BitFormat | None  # None: each token is a cell, and votes have a table of their own
+    ranked: bool = False  # votes name places in the tie order, even where that has no table here
 
     @cached_property
     def ranks(self) -> dict[int, int]:
         """What votes call each class. With a table of the tie order, its place there."""
-        order = self.model.tie_order if self._tie_order else range(len(self.model.classes))
+        order = self.model.tie_order if self.ranked or self._tie_order else range(len(self.model.classes))
         return {label: rank for rank, label in enumerate(order)}
 
     @property
     def rank_bits(self) -> int:
         return (len(self.model.classes) - 1).bit_length()
+
+    @property
+    def rank_mask(self) -> int:
+        return (1 << self.rank_bits) - 1
 
     @property
     def key_bits(self) -> int:
