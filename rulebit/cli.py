@@ -14,6 +14,7 @@ from rulebit_trainer.model import Decision, Layout, Learner, Target
 from . import printing
 from .arguments import AsJson, DataFiles, LabelColumn, ModelFile, Name, OtherLayout, OtherTarget, SkipBadRows
 from .console import working
+from .flash_command import flash
 
 app = Typer(
     help="Train readable if-then rules, and run them on a microcontroller.",
@@ -192,6 +193,9 @@ def emulate(
             model, workflows.Source(data, label, skip_bad_rows=skip_bad_rows), target, layout
         )
     _finish(result, printing.emulation, as_json)
+
+
+app.command()(flash)
 
 
 def _finish(result: dict[str, Any], as_text: Callable[[dict[str, Any]], None], as_json: bool) -> None:
