@@ -27,7 +27,10 @@ _COSTS = {
     "heap": ("heap after import", "{:,} bytes"),
     "mean_instructions": ("instructions, mean", "{:,.0f}"),
     "worst_instructions": ("instructions, worst", "{:,}"),
+    "mean_cycles": ("cycles, mean", "{:,.0f}"),
+    "worst_cycles": ("cycles, worst", "{:,}"),
     "microseconds": ("time a call", "{:,.1f} microseconds"),
+    "viper_microseconds": ("time a call, with viper", "{:,.1f} microseconds"),
     "nanoseconds": ("time a call", "{:,.0f} nanoseconds"),
 }
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rulebit_codegen import Format, generate
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError, listing
+from rulebit_trainer.files import write_files
 from rulebit_trainer.messages import progress
 from rulebit_trainer.model import Layout, Model
 from rulebit_trainer.scoring import Scorer
@@ -25,6 +26,7 @@ _RUNNERS: dict[str, tuple[Format, str]] = {
     "cortex-m0plus": ("c", "on_core"),
     "cortex-m4": ("c", "on_core"),
     "rv32imc": ("c", "on_core"),
+    "atmega328p": ("c", "on_avr"),
     "micropython": ("micropython", "on_micropython"),
     "host": ("c", "on_host"),
 }
@@ -64,8 +66,8 @@ def emulate(
     all_codes.flags.writeable = all_readings.flags.writeable = False
     with TemporaryDirectory(prefix="rulebit-") as folder:
         trial = Trial(target, Path(folder), len(model.classes), len(codes), all_codes, all_readings)
-        for filename, text in generate(model, format=code_format, name=NAME, layout=layout).items():
-            (trial.folder / filename).write_text(text, encoding="utf-8")
+        files = generate(model, format=code_format, name=NAME, layout=layout)
+        write_files({trial.folder / filename: text for filename, text in files.items()})
         answers, cost = run_trial(trial)
 
     disagreements, first = _compare(model, trial, answers)

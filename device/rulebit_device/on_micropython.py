@@ -29,12 +29,15 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
             "Debian, Homebrew and conda-forge each have a package of that name."
         )
     answers, reports = _run(interpreter, trial, [f"{NAME}.py"])
+    viper_microseconds = None
     if (trial.folder / f"{NAME}_viper.py").exists():
-        with_viper, _ = _run(interpreter, trial, [f"{NAME}.py", f"{NAME}_viper.py"])
+        with_viper, viper_reports = _run(interpreter, trial, [f"{NAME}.py", f"{NAME}_viper.py"])
         if not all(
             np.array_equal(getattr(answers, each), getattr(with_viper, each)) for each in Answers._fields
         ):
             raise DeviceError("MicroPython answers differently with the viper scorer and without it.")
+        if viper_reports[0]["viper"]:  # an interpreter without a native emitter falls back on bytecode
+            viper_microseconds = _mean_time(trial, viper_reports)
     report = reports[0]
     module = ast.parse((trial.folder / f"{NAME}.py").read_bytes())
     tables = {name: size for name, size in report["tables"].items() if name.startswith("_")}
@@ -44,8 +47,13 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
         flash=sum(tables.values()) + _branches_bytes(module),
         encode_flash=for_encode,
         heap=report["heap"],
-        microseconds=sum(each["microseconds"] for each in reports) / trial.rows,
+        microseconds=_mean_time(trial, reports),
+        viper_microseconds=viper_microseconds,
     )
+
+
+def _mean_time(trial: Trial, reports: list[dict[str, Any]]) -> float:
+    return sum(each["microseconds"] for each in reports) / trial.rows
 
 
 def _run(interpreter: str, trial: Trial, modules: list[str]) -> tuple[Answers, list[dict[str, Any]]]:

@@ -64,7 +64,14 @@ CORES = {
     )
 }
 
-_FIRMWARE_FLAGS = "-Os -g0 -ffunction-sections -fdata-sections -fomit-frame-pointer -fno-unwind-tables"
+FIRMWARE_FLAGS = (
+    "-Os",
+    "-g0",
+    "-ffunction-sections",
+    "-fdata-sections",
+    "-fomit-frame-pointer",
+    "-fno-unwind-tables",
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ class Toolchain:
         include_dirs: Sequence[Path] = (),
     ) -> list[Path]:
         """Write one object file a source into `folder`. `flags` override the usual ones."""
-        command = [*self.compiler.command, *self._core_flags(), *_FIRMWARE_FLAGS.split(), *flags]
+        command = [*self.compiler.command, *self._core_flags(), *FIRMWARE_FLAGS, *flags]
         command += [f"-I{each}" for each in include_dirs]
         objects = [folder / f"{number}-{source.stem}.o" for number, source in enumerate(sources)]
         for source, output in zip(sources, objects, strict=True):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from rulebit_trainer.messages import progress
 
 NAME = "model"  # of the generated code; the harnesses call it by this name
+PREDICT, SCORES, ENCODE = (f"{NAME}_{each}" for each in ("predict", "scores", "encode"))
 _BATCH = 4096
 Figures = TypeVar("Figures")
 
@@ -45,8 +46,11 @@ class Cost:
     stack: int | None = None
     mean_instructions: float | None = None
     worst_instructions: int | None = None
+    mean_cycles: float | None = None
+    worst_cycles: int | None = None
     heap: int | None = None
     microseconds: float | None = None
+    viper_microseconds: float | None = None
     nanoseconds: float | None = None
 
 

@@ -56,6 +56,7 @@ encode()
 cost = {
     "version": sys.implementation.version[:3],
     "heap": heap,
+    "viper": getattr(model, "VIPER", False),
     "microseconds": classify(),
     "tables": {name: len(value) for name, value in model.__dict__.items() if isinstance(value, bytes)},
 }

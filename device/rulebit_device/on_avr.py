@@ -1,0 +1,34 @@
+"""The ATmega328P: cross-compile, link, and run in simavr."""
+
+import numpy as np
+
+from .avr import AvrFunction, Calls, compile_source, find_avr_gcc, link
+from .trial import ENCODE, NAME, PREDICT, SCORES, Answers, Cost, Trial, blank_answers, in_batches
+
+
+def run_trial(trial: Trial) -> tuple[Answers, Cost]:
+    built = compile_source(trial.folder / f"{NAME}.c")
+    alone, with_encode = link(built, [PREDICT]), link(built, [PREDICT, ENCODE])
+    predict = AvrFunction(alone, PREDICT)
+    # Each has the chip to itself, so that only a call that cannot fit is refused.
+    scores, encode = (AvrFunction(link(built, [each]), each) for each in (SCORES, ENCODE))
+
+    def run_batch(batch: Trial) -> tuple[Answers, Calls]:
+        answers = blank_answers(batch)
+        calls = predict.call(batch.codes)
+        answers.predicted[:] = calls.results
+        scores.call(batch.codes, answers.scores)
+        answers.missing[:] = encode.call(batch.readings, answers.encoded).results
+        return answers, calls
+
+    answers, calls = in_batches(trial, run_batch)
+    cycles = np.concatenate([each.cycles for each in calls])[: trial.rows]
+    return answers, Cost(
+        compiler=find_avr_gcc().description,
+        flash=alone.flash,
+        encode_flash=with_encode.flash - alone.flash,
+        ram=with_encode.ram,
+        stack=max(int(each.stack.max()) for each in calls),
+        mean_cycles=float(cycles.mean()),
+        worst_cycles=int(cycles.max()),
+    )
