@@ -1,0 +1,134 @@
+"""The sketch that classifies lines sent over serial, and this computer's end of the line."""
+
+import time
+import zlib
+from itertools import accumulate
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from jinja2 import StrictUndefined, Template
+from numpy.typing import NDArray
+
+from rulebit_codegen import generate
+from rulebit_codegen.names import c_string
+from rulebit_trainer.errors import DeviceError
+from rulebit_trainer.files import write_files
+from rulebit_trainer.messages import progress
+from rulebit_trainer.model import Layout, Model
+from rulebit_trainer.scoring import Scorer
+
+if TYPE_CHECKING:
+    from serial import Serial
+
+BAUD = 115200
+START_SECONDS = 15.0  # for the bootloader to hand over, and a USB port to come back
+ANSWER_SECONDS = 2.5  # longer than a bootloader waits, so that asking again cannot hold the board in it
+_SOURCES = Path(__file__).parent / "sketch"
+_CHECK = b"\x05"
+_LONGEST_NUMBER = 40  # characters
+
+
+class Sketch(NamedTuple):
+    main: Path  # the .ino file, in a folder of the same name
+    greeting: str  # tells this build from any other
+
+
+def write_sketch(model: Model, name: str, layout: Layout | None, parent: Path) -> Sketch:
+    # src/ is compiled but is not on the include path, so the model's header hides none of the core's.
+    files = {f"src/{file}": text for file, text in generate(model, "c", name, layout).items()}
+    greeting = f"rulebit {name} {zlib.crc32(''.join(files.values()).encode()):08x}"
+    for each in ("classify.ino", "cells.h", "decimal.h"):
+        files[each] = (_SOURCES / each).read_text(encoding="utf-8")
+    files["settings.h"] = _settings(model, name, greeting)
+    folder = parent / "classify"
+    (folder / "src").mkdir(parents=True)
+    write_files({folder / file: text for file, text in files.items()})
+    return Sketch(folder / "classify.ino", greeting)
+
+
+def _settings(model: Model, name: str, greeting: str) -> str:
+    # An input without categories would pass for a number, so it gets one that only an empty cell matches.
+    lists = [each.categories or ("",) * (each.kind == "category") for each in model.inputs]
+    categories = [category for each in lists for category in each]
+    source = (_SOURCES / "settings.h.j2").read_text(encoding="utf-8")
+    return Template(source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True).render(
+        name=name,
+        greeting=greeting,
+        baud=BAUD,
+        cell_size=_LONGEST_NUMBER + 1 + max((len(each.encode()) for each in categories), default=0),
+        first_category=list(accumulate(map(len, lists), initial=0)),
+        categories=map(c_string, categories),
+    )
+
+
+def open_port(port: str) -> "Serial":
+    from serial import Serial  # from the `flash` extra
+
+    return Serial(port, BAUD, timeout=ANSWER_SECONDS, write_timeout=ANSWER_SECONDS, exclusive=True)
+
+
+def check_board(port: str, sketch: Sketch, model: Model, vectors: NDArray[np.int16]) -> list[int]:
+    """Require the desktop's class and scores for each vector. Return the microseconds of each predict."""
+    scorer = Scorer(model)
+    scores = scorer.scores(vectors)
+    expected = np.column_stack([scorer.best(scores), scores]).tolist()
+    times = []
+    try:
+        with _connect(port, sketch.greeting) as link:
+            for number, (codes, right) in enumerate(zip(vectors.tolist(), expected, strict=True), 1):
+                progress.info(f"Checking the board: {number / len(vectors):.0%}")
+                times.append(_check_vector(link, sketch.greeting, codes, right))
+    except OSError as error:
+        raise DeviceError(f"The sketch was uploaded, but {port} failed during the check: {error}") from None
+    return times
+
+
+def _connect(port: str, greeting: str) -> "Serial":
+    deadline = time.monotonic() + START_SECONDS
+    link = _open_when_back(port, deadline)
+    try:
+        while not (heard := _read_line(link)).endswith(greeting):
+            if time.monotonic() > deadline:
+                raise DeviceError(
+                    f"The sketch was uploaded, but did not answer on {port} within {START_SECONDS:g} "
+                    "seconds. Check that --board names this board."
+                )
+            if not heard:
+                link.write(b"\n" + _CHECK + b"\n")
+    except BaseException:
+        link.close()
+        raise
+    return link
+
+
+def _open_when_back(port: str, deadline: float) -> "Serial":
+    """A board with its own USB drops off the bus when it restarts."""
+    while time.monotonic() < deadline:
+        try:
+            return open_port(port)
+        except OSError:
+            time.sleep(0.2)
+    return open_port(port)
+
+
+def _read_line(link: "Serial") -> str:
+    return link.read_until().decode(errors="replace").strip()
+
+
+def _check_vector(link: "Serial", greeting: str, codes: list[int], right: list[int]) -> int:
+    link.write(_CHECK + ",".join(map(str, codes)).encode() + b"\n")
+    answer = _read_line(link)
+    if answer == greeting:  # it was asked for just as the board gave it unasked
+        answer = _read_line(link)
+    if not answer:
+        raise DeviceError(
+            f"The sketch was uploaded, but fell silent for {ANSWER_SECONDS:g} seconds during the check."
+        )
+    words = answer.split()
+    if words[:1] + words[2:] != list(map(str, right)) or not words[1].isdecimal():
+        raise DeviceError(
+            f"The board and the desktop disagree on {codes}. The desktop gives class {right[0]} and scores "
+            f"{right[1:]}; the board's class, time and scores are {answer!r}."
+        )
+    return int(words[1])
