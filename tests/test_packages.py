@@ -1,6 +1,5 @@
 """Each package is a folder that its ecosystem takes as it is, and its example answers as the desktop does."""
 
-import json
 import os
 import sys
 import tarfile
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 
 from building import STRICT, run
+from pty_board import Board
 from random_models import random_model
 from rulebit_codegen import generate, write
 from rulebit_trainer import scoring
@@ -133,12 +133,13 @@ def test_platformio_packs_the_library(tmp_path):
 
 
 @pytest.mark.parametrize("rules", [0, 20])
-def test_the_files_that_mip_is_told_of_are_a_working_module(rules, tmp_path):
+def test_mip_installs_a_working_module(rules, tmp_path):
+    pytest.importorskip("mpremote", reason="needs mpremote")
     model = random_model(rules=rules)
-    written = write(model, tmp_path / "package", "micropython", "pump")
-    urls = json.loads((tmp_path / "package/package.json").read_text())["urls"]
-    assert {source for _, source in urls} == {path.name for path in written if path.suffix == ".py"}
-    for target, source in urls:
-        (tmp_path / "package" / source).rename(tmp_path / target)
-    printed = run("micropython", "-c", "import pump; print(pump.predict([0] * 6))", folder=tmp_path)
-    assert int(printed) == scoring.predict(model, np.zeros((1, 6), np.int16))[0]
+    write(model, tmp_path / "package", "micropython", "pump")
+    board = Board(tmp_path)
+    with board.plug_in():
+        mpremote = sys.executable, "-m", "mpremote", "connect", board.port
+        run(*mpremote, "mip", "--target", "/lib", "install", "package/package.json", folder=tmp_path)
+    script = "import sys; sys.path.append('/lib'); import pump; print((pump.predict([0] * 6), pump.VIPER))"
+    assert board.run(script) == (scoring.predict(model, np.zeros((1, 6), np.int16))[0], rules > 0)
