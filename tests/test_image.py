@@ -96,7 +96,7 @@ def test_only_the_image_depends_on_the_rules_and_the_scorers_on_nothing():
     retrained = generate(replace(MIXED, rules=MIXED.rules[:9], class_counts=(1, 2, 9)), "image")
     assert [file for file in first if first[file] != retrained[file]] == ["model.bin"]
     shared = first.items() & generate(SMALL, "image", "other").items()
-    assert {file for file, _ in shared} == {"rulebit_image.h", "rulebit_image.c", "rulebit_image.py"}
+    assert {file for file, _ in shared} == {f"rulebit_image{end}" for end in (".h", ".c", ".py", "_viper.py")}
 
 
 @every_scorer
@@ -182,6 +182,15 @@ def test_two_models_link_without_a_warning_or_a_library(compiler, language, stan
     flags = ["-x", language, f"-std={standard}", "-O2", "-fno-stack-protector", *STRICT]
     link = ["-fPIC", "-shared", "-nostdlib", "-Wl,--no-undefined"]
     run(compiler, *flags, *link, "both.c", "pump.c", "fan.c", "rulebit_image.c", folder=tmp_path)
+
+
+def test_the_viper_scorer_is_used_unless_it_is_from_another_release(tmp_path):
+    write(SMALL, tmp_path, "image")
+    command = "micropython", "-c", "import rulebit_image; print(rulebit_image.VIPER)"
+    assert run(*command, folder=tmp_path) == "True\n"
+    viper = tmp_path / "rulebit_image_viper.py"
+    viper.write_text(viper.read_text().replace("check != ", "check != 1 + "))
+    assert run(*command, folder=tmp_path) == "False\n"
 
 
 def test_predict_before_load_says_so(tmp_path):

@@ -1,6 +1,5 @@
 """The files of each output format."""
 
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,7 @@ from .image import image_files
 from .layouts import pack
 from .names import Constants, check_name
 from .packages import Package, mip_manifest, package_files
-from .rendering import render
+from .rendering import render, render_with_viper
 from .tables import Table
 
 Language = Literal["c", "micropython"]
@@ -62,13 +61,10 @@ def generate(
 
 
 def _micropython_files(name: str, context: dict[str, Any], has_scorer: bool) -> dict[str, str]:
-    """The viper file has no tables, so a CRC of its text is all that the module needs to trust it."""
-    context = context | {"viper": True, "viper_check": 0}
-    viper = {}
-    if has_scorer:
-        context["viper_check"] = zlib.crc32(render("micropython/viper.py", context).encode()) >> 2
-        viper[f"{name}_viper.py"] = render("micropython/viper.py", context)
-    return {f"{name}.py": render("micropython/model.py", context | {"viper": False}), **viper}
+    if not has_scorer:
+        return {f"{name}.py": render("micropython/model.py", context | {"viper": False})}
+    plain, viper = render_with_viper("micropython/model.py", "micropython/viper.py", context)
+    return {f"{name}.py": plain, f"{name}_viper.py": viper}
 
 
 def write(

@@ -10,7 +10,7 @@ from rulebit_trainer.model import MAX_SCORE, MAX_WEIGHT, Model
 
 from .cuts import two_tables
 from .lists import Lists
-from .rendering import render
+from .rendering import render, render_with_viper
 from .tables import byte_width
 from .tokens import Walk
 from .trie import LONGEST_PATH, tries
@@ -50,8 +50,13 @@ def image_files(model: Model, name: str, context: Mapping[str, Any]) -> dict[str
     files: dict[str, str | bytes] = {f"{name}.bin": image_bytes(model)}
     for suffix in ("h", "c", "py"):
         files[f"{name}.{suffix}"] = render(f"image/firmware.{suffix}", {**context, **_FORMAT})
-        files[f"rulebit_image.{suffix}"] = render(f"image/scorer.{suffix}", _FORMAT)
-    return files
+    plain, viper = render_with_viper("image/scorer.py", "image/viper.py", _FORMAT)
+    return files | {
+        "rulebit_image.h": render("image/scorer.h", _FORMAT),
+        "rulebit_image.c": render("image/scorer.c", _FORMAT),
+        "rulebit_image.py": plain,
+        "rulebit_image_viper.py": viper,
+    }
 
 
 def image_bytes(model: Model) -> bytes:

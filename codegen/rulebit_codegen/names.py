@@ -13,7 +13,7 @@ _LONGEST_WORD = 40
 # A file of one of these names would hide a header or module that generated code or a board relies on.
 _TAKEN = {"stdint", "features", "limits", "stddef", "string", "time", "pgmspace", "arduino"}
 _TAKEN |= {"array", "math", "micropython", "sys", "os", "gc", "machine", "main", "boot", "code"}
-_TAKEN |= {"rulebit_image", "binascii", "struct", "stdio"}
+_TAKEN |= {"rulebit_image", "rulebit_image_viper", "binascii", "struct", "stdio"}
 
 
 def check_name(name: str) -> None:

@@ -1,5 +1,6 @@
 """The jinja2 environment that every template is rendered in."""
 
+import zlib
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -30,3 +31,10 @@ def _environment() -> Environment:
 
 def render(template: str, context: Mapping[str, Any]) -> str:
     return _environment().get_template(f"{template}.j2").render(context)
+
+
+def render_with_viper(module: str, viper: str, context: Mapping[str, Any]) -> tuple[str, str]:
+    """The viper file has no tables, so a CRC of its text is all that the module needs to trust it."""
+    check = zlib.crc32(render(viper, {**context, "viper": True, "viper_check": 0}).encode()) >> 2
+    checked = {**context, "viper_check": check}
+    return render(module, checked | {"viper": False}), render(viper, checked | {"viper": True})
