@@ -11,10 +11,13 @@ from .messages import notes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Kernels allocate nothing, so they can do without reference counts, which are slow to compile and to run.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def subkernel(function: Function) -> Function:
@@ -23,7 +26,7 @@ def subkernel(function: Function) -> Function:
     It is inlined, since passing arrays is slow, and has no Python wrapper, which shortens the first run.
     """
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 @cache

@@ -99,12 +99,12 @@ class Growth:
             self._refit(sweeps=1)
 
     def move_cuts(self) -> None:
-        cuts, reach = self._cuts, len(self._row_weights) // 24 + 10
+        cuts = self._cuts
         used = np.flatnonzero(self._rules.cut_uses)
         movable = used[
             ~cuts.is_category[cuts.input[used]] & (used - cuts.starts[cuts.input[used]] > PRESENCE)
         ]
-        moved = [cut for cut in movable.tolist() if move_cut(cuts, self._loss, self._rules, cut, reach, 0.2)]
+        moved = [cut for cut in movable.tolist() if move_cut(cuts, self._loss, self._rules, cut)]
         for index in set(cuts.input[moved].tolist()):
             rebin(cuts, index)
 

@@ -9,14 +9,19 @@ from ..bitsets import Words
 from ..jit import kernel, subkernel
 from .cuts import Cuts, mark_rows
 from .loss import Loss, log_one_plus, shift
-from .rule_set import END, Rules, find_rows
+from .rule_set import Rules, find_rows
+
+Users = NDArray[np.int64]  # 2 * rule + the side of the cut that it takes
+
+_REACH_SHARE = 24  # a cut moves past at most one row in this many
+_LEAST_GAIN, _HOPELESS_LOSS = 0.2, 20.0
 
 
 @subkernel
 def _crossing_gain(
     loss: Loss,
     rules: Rules,
-    users: NDArray[np.int64],
+    users: Users,
     others: Words,
     row: int,
     upward: bool,
@@ -40,22 +45,34 @@ def _crossing_gain(
     return loss.importance[row] * (own - log_one_plus(max(added / loss.totals[row], -1 + 1e-12)))
 
 
+def move_cut(cuts: Cuts, loss: Loss, rules: Rules, cut: int) -> bool:
+    """Move a cut to a nearby code if the loss falls. Its input's bins are then out of date."""
+    paths = rules.paths[: rules.size[0]]
+    rule, depth = np.nonzero(paths >> 1 == cut)
+    users = 2 * rule + (paths[rule, depth] & 1)
+    others = np.empty((len(users), cuts.bits.shape[1]), np.uint64)
+    _find_others(cuts, rules, users, depth.copy(), others)
+    changes = np.zeros(len(loss.odds))
+    code = _best_code(cuts, loss, rules, cut, users, others.T.copy(), changes)
+    if code == cuts.code[cut]:
+        return False
+    cuts.code[cut] = code
+    mark_rows(cuts, cut)
+    _update_users(cuts.bits, loss, rules, cut, users, others)
+    return True
+
+
 @kernel
-def move_cut(cuts: Cuts, loss: Loss, rules: Rules, cut: int, reach: int, least_gain: float) -> bool:
-    """Move a cut past up to `reach` rows either way, if the loss falls by `least_gain`."""
-    users, count = np.empty(rules.cut_uses[cut], np.int64), 0
-    others, scratch = (
-        np.empty((cuts.bits.shape[1], len(users)), np.uint64),
-        np.empty(cuts.bits.shape[1], np.uint64),
-    )
-    for rule in range(rules.size[0]):
-        for depth in range(rules.paths.shape[1]):
-            if rules.paths[rule, depth] >> 1 == cut:
-                users[count] = 2 * rule + (rules.paths[rule, depth] & 1)
-                find_rows(cuts, rules.paths[rule], depth, scratch)
-                for word in range(len(scratch)):
-                    others[word, count] = scratch[word]
-                count += 1
+def _find_others(cuts: Cuts, rules: Rules, users: Users, depths: NDArray[np.int64], others: Words) -> None:
+    """For each user of a cut, the rows that pass its other tests."""
+    for user in range(len(users)):
+        find_rows(cuts, rules.paths[users[user] >> 1], depths[user], others[user])
+
+
+@kernel
+def _best_code(
+    cuts: Cuts, loss: Loss, rules: Rules, cut: int, users: Users, others: Words, changes: NDArray[np.float64]
+) -> int:
     index = cuts.input[cut]
     column, order = cuts.columns[index], cuts.order[index]
     here, high = 0, len(order)
@@ -65,8 +82,7 @@ def move_cut(cuts: Cuts, loss: Loss, rules: Rules, cut: int, reach: int, least_g
             here = middle + 1
         else:
             high = middle
-    changes = np.zeros(len(loss.odds), np.float64)
-    best_code, best_gain = cuts.code[cut], least_gain
+    best_code, best_gain, reach = cuts.code[cut], _LEAST_GAIN, len(order) // _REACH_SHARE + 10
     for direction in (-1, 1):
         place, total = here - (direction < 0), 0.0
         while 0 <= place + direction < len(order) and 0 <= place < len(order):
@@ -77,20 +93,19 @@ def move_cut(cuts: Cuts, loss: Loss, rules: Rules, cut: int, reach: int, least_g
             if code != next_code:
                 if total > best_gain:
                     best_code, best_gain = (code + next_code + 1) >> 1, total
-                if abs(place - here) > reach or total < best_gain - 20:
+                if abs(place - here) > reach or total < best_gain - _HOPELESS_LOSS:
                     break
             place += direction
-    if best_code == cuts.code[cut]:
-        return False
-    cuts.code[cut] = best_code
-    mark_rows(cuts, cut)
-    for user in users:
-        rule = user >> 1
-        rows = rules.rows[rule]
-        for sign in (-1.0, 1.0):
-            find_rows(cuts, rules.paths[rule], END, scratch)
-            for word in range(len(rows)):
-                scratch[word] = rows[word] & ~scratch[word] if sign < 0 else scratch[word] & ~rows[word]
-                rows[word] ^= scratch[word]
-            shift(loss, scratch, rules.labels[rule], sign * rules.weights[rule])
-    return True
+    return best_code
+
+
+@kernel
+def _update_users(bits: Words, loss: Loss, rules: Rules, cut: int, users: Users, others: Words) -> None:
+    for user in range(len(users)):
+        rule, passing, changed = users[user] >> 1, bits[2 * cut + (users[user] & 1)], others[user]
+        rows, entered = rules.rows[rule], False
+        for word in range(len(rows)):
+            changed[word] = (changed[word] & passing[word]) ^ rows[word]
+            rows[word] ^= changed[word]
+            entered |= changed[word] & rows[word] != 0  # a cut moves one way: rows enter, or they leave
+        shift(loss, changed, rules.labels[rule], rules.weights[rule] if entered else -rules.weights[rule])

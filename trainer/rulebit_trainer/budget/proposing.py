@@ -55,6 +55,7 @@ class Proposer:
             rows=np.zeros(_SAMPLED_ROWS, np.uint32),
             pulls=np.zeros((len(loss.labels), 2), np.float32),
             by_depth=np.zeros((LONGEST + 1, _SAMPLED_ROWS + 1), np.uint32),
+            depth_counts=np.zeros(LONGEST + 1, np.int64),
             chosen=np.zeros(_SAMPLED_ROWS + 1, np.uint32),
             histogram=np.zeros((len(cuts.code), 2), np.float32),
         )

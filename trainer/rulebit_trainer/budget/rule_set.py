@@ -19,7 +19,7 @@ from .loss import Loss, shift
 
 MOST_RULES = 4000
 LONGEST = 15
-END = -1  # pads a path; each has at least one
+END = np.int64(-1)  # pads a path; each has at least one. As a plain int, numba would compile callees twice
 _SAMPLED_WORDS = 24
 
 Path = NDArray[np.int64]
@@ -105,7 +105,7 @@ def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> tuple[flo
             if depth > shared or (depth == shared and opposite):
                 shared, flipped = depth, opposite
     bits = prices.vote + prices.flip * flipped
-    toll = 0.5 * toll_at(prices, path, LONGEST)  # a vote takes half as long as a test
+    toll = 0.5 * toll_at(prices, path, len(path))  # a vote takes half as long as a test
     for depth in range(shared + flipped, LONGEST):
         literal = path[depth]
         if literal != END:

@@ -25,6 +25,7 @@ class Sample(NamedTuple):
     rows: Rows  # the class's own rows first
     pulls: NDArray[np.float32]  # by row: how hard it pulls the class's score up (column 0) or down (column 1)
     by_depth: Rows  # the class's rows that pass each step of a path
+    depth_counts: NDArray[np.int64]
     chosen: Rows
     histogram: NDArray[np.float32]  # bins x 2
 
@@ -72,7 +73,7 @@ def weigh_anchors(
     cuts: Cuts, sample: Sample, own: int, steps: NDArray[np.int64], least: float, pulls: NDArray[np.float64]
 ) -> None:
     """The upward pull within each anchor, and its number of rows. `steps` is (depth, literal) in preorder."""
-    counts = np.zeros(LONGEST + 1, np.int64)
+    counts = sample.depth_counts
     counts[0] = own
     for place in range(own):
         sample.by_depth[0, place] = sample.rows[place]
