@@ -9,10 +9,23 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 
 from rulebit_codegen import Format
-from rulebit_trainer.model import Decision, Layout, Learner, Target
 
 from . import printing
-from .arguments import AsJson, DataFiles, LabelColumn, ModelFile, Name, OtherLayout, OtherTarget, SkipBadRows
+from .arguments import (
+    AsJson,
+    ChosenLearner,
+    DataFiles,
+    DataForModel,
+    ModelFile,
+    Name,
+    OtherLayout,
+    OtherTarget,
+    Settings,
+    SkipBadRows,
+    TrainingData,
+    Validation,
+    with_groups,
+)
 from .console import working
 from .flash_command import flash
 
@@ -40,78 +53,52 @@ def _root(
     """Holds the options that come before a command."""
 
 
-def _training_command(builds: bool) -> Callable[..., None]:
-    """`train` and `build` take the same options; `build` goes on to compile and emulate."""
-    output_help = "The folder for the model and its code." if builds else "The model file to write."
+@app.command()
+@with_groups
+def build(
+    source: TrainingData,
+    output: Annotated[Path, Option("-o", "--output", help="The folder for the model and its code.")],
+    settings: Settings,
+    learner: ChosenLearner = "auto",
+    validation: Validation = None,
+    name: Name = "model",
+    as_json: AsJson = False,
+) -> None:
+    """Train, compile and emulate, and say what the model costs."""
+    with working():
+        from . import workflows
 
-    def command(
-        data: DataFiles,
-        output: Annotated[Path, Option("-o", "--output", help=output_help)],
-        label: Annotated[
-            str | None, Option(metavar="COL", help="The column of classes.", show_default="the last")
-        ] = None,
-        drop: Annotated[list[str] | None, Option(metavar="COL", help="A column to leave out.")] = None,
-        keep: Annotated[
-            list[str] | None, Option(metavar="COL", help="Use a column that looks like an id.")
-        ] = None,
-        categorical: Annotated[
-            list[str] | None, Option(metavar="COL", help="A column whose numbers are only names.")
-        ] = None,
-        learner: Annotated[Learner, Option(help="How rules are found.")] = "auto",
-        flash: Annotated[
-            str | None, Option(metavar="BYTES", help="The most flash that predict may take: 900, 2k.")
-        ] = None,
-        layout: Annotated[
-            Layout | None,
-            Option(help="How the rules are laid out.", show_default="masks; lists with --flash"),
-        ] = None,
-        validation: Annotated[
-            Path | None, Option(metavar="FILE", help="Judge models on these rows, not on held-out ones.")
-        ] = None,
-        like: Annotated[
-            Path | None,
-            Option(metavar="OLD.json", help="Keep this model's inputs and classes, to fit its firmware."),
-        ] = None,
-        target: Annotated[Target, Option(help="The chip that the model is for.")] = "cortex-m0plus",
-        alpha: Annotated[float, Option(help="The largest p that a rule may have.")] = 0.05,
-        decide: Annotated[Decision, Option(help="How SigDirect weighs its rules.")] = "s2",
-        jobs: Annotated[int, Option(help="How many cores to use; -1 is all.")] = -1,
-        name: Annotated[
-            str, Option(help="Names the generated files and functions.", hidden=not builds)
-        ] = "model",
-        skip_bad_rows: SkipBadRows = False,
-        as_json: AsJson = False,
-    ) -> None:
-        with working():
-            from rulebit_trainer.options import Options, parse_flash
-
-            from . import workflows
-
-            options = Options(
-                learner=learner,
-                flash=parse_flash(flash),
-                layout=layout,
-                target=target,
-                alpha=alpha,
-                decide=decide,
-                jobs=jobs,
-            )
-            source = workflows.Source(
-                data, label, drop or (), keep or (), categorical or (), skip_bad_rows, validation, like
-            )
-            if builds:
-                result = workflows.build(source, options, output, name)
-            else:
-                result = workflows.train(source, options, output)
-        _finish(result, printing.training, as_json)
-
-    return command
+        result = workflows.build(source, settings.options(learner), validation, output, name)
+    _finish(result, printing.training, as_json)
 
 
-app.command("build", help="Train, compile and emulate, and say what the model costs.")(
-    _training_command(True)
-)
-app.command("train", help="Learn rules from a table and save the model.")(_training_command(False))
+@app.command()
+@with_groups
+def train(
+    source: TrainingData,
+    output: Annotated[Path, Option("-o", "--output", help="The model file to write.")],
+    settings: Settings,
+    learner: ChosenLearner = "auto",
+    validation: Validation = None,
+    as_json: AsJson = False,
+) -> None:
+    """Learn rules from a table and save the model."""
+    with working():
+        from . import workflows
+
+        result = workflows.train(source, settings.options(learner), validation, output)
+    _finish(result, printing.training, as_json)
+
+
+@app.command()
+@with_groups
+def compare(source: TrainingData, settings: Settings, as_json: AsJson = False) -> None:
+    """Try every learner and a decision tree on the same folds."""
+    with working():
+        from . import workflows
+
+        result = workflows.compare(source, settings.options())
+    _finish(result, printing.comparison, as_json)
 
 
 @app.command()
@@ -122,23 +109,18 @@ def predict(
     with working():
         from . import workflows
 
-        columns = workflows.predict(model, workflows.Source(data, skip_bad_rows=skip_bad_rows))
+        columns = workflows.predict(model, DataForModel(data, skip_bad_rows=skip_bad_rows))
     printing.predictions(columns, as_json)
 
 
 @app.command()
-def evaluate(
-    model: ModelFile,
-    data: DataFiles,
-    label: LabelColumn = None,
-    skip_bad_rows: SkipBadRows = False,
-    as_json: AsJson = False,
-) -> None:
+@with_groups
+def evaluate(model: ModelFile, source: DataForModel, as_json: AsJson = False) -> None:
     """Compare the model's answers with a table's labels."""
     with working():
         from . import workflows
 
-        result = workflows.evaluate(model, workflows.Source(data, label, skip_bad_rows=skip_bad_rows))
+        result = workflows.evaluate(model, source)
     _finish(result, printing.evaluation, as_json)
 
 
@@ -176,22 +158,19 @@ def compile_(
 
 
 @app.command()
+@with_groups
 def emulate(
     model: ModelFile,
-    data: DataFiles,
+    source: DataForModel,
     target: OtherTarget = None,
     layout: OtherLayout = None,
-    label: LabelColumn = None,
-    skip_bad_rows: SkipBadRows = False,
     as_json: AsJson = False,
 ) -> None:
     """Run the generated code on an emulated chip, check it against the desktop, and say what it costs."""
     with working():
         from . import workflows
 
-        result = workflows.emulate(
-            model, workflows.Source(data, label, skip_bad_rows=skip_bad_rows), target, layout
-        )
+        result = workflows.emulate(model, source, target, layout)
     _finish(result, printing.emulation, as_json)
 
 

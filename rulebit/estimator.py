@@ -21,7 +21,7 @@ from rulebit_trainer.examples import Examples
 from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Decision, Layout, Learner, Model, Target
 from rulebit_trainer.model_file import load_model, save_model
-from rulebit_trainer.options import Options, parse_flash
+from rulebit_trainer.options import Options, Pruning, parse_flash
 from rulebit_trainer.preparing import examples_for_retraining, examples_like, make_examples
 from rulebit_trainer.scoring import Scorer, margins
 from rulebit_trainer.training import train
@@ -47,6 +47,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         target: Target = "cortex-m0plus",
         alpha: float = 0.05,
         decide: Decision = "s2",
+        prune: Pruning = Options.prune,
+        top: int = Options.top,
+        min_support: float = Options.min_support,
+        min_confidence: float = Options.min_confidence,
         categorical: Sequence[str | int] | None = None,
         like: str | PathLike[str] | None = None,
         n_jobs: int | None = -1,
@@ -57,6 +61,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.target = target
         self.alpha = alpha
         self.decide = decide
+        self.prune = prune
+        self.top = top
+        self.min_support = min_support
+        self.min_confidence = min_confidence
         self.categorical = categorical
         self.like = like
         self.n_jobs = n_jobs
@@ -163,6 +171,8 @@ def load(path: str | PathLike[str]) -> RuleClassifier:
     model = load_model(Path(path))
     categorical = [each.name for each in model.inputs if each.kind == "category"]
     settings = {
-        field.name: getattr(model, field.name) for field in fields(Options) if hasattr(model, field.name)
+        field.name: getattr(model, field.name)
+        for field in fields(Options)
+        if getattr(model, field.name, None)
     }
     return RuleClassifier(**settings, categorical=categorical or None)._adopt(model)

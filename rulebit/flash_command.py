@@ -74,4 +74,4 @@ def _print(result: dict[str, Any]) -> None:
         if result.get(key) is not None:
             rows.append((title, form.format(result[key])))
     checked = f"{result['vectors']:,}, all as on the desktop" if result["vectors"] else "none run on a drive"
-    printing._table([*rows, ("vectors", checked)], align="<")
+    printing.table([*rows, ("vectors", checked)], align="<")

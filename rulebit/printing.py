@@ -11,7 +11,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from rulebit_trainer.model import Model
-from rulebit_trainer.wording import quoted
+from rulebit_trainer.wording import decision_text, quoted
 
 from .readable import ReadableRule
 
@@ -49,7 +49,7 @@ def training(result: Result) -> None:
             (t["learner"], _percent(t["accuracy"]), f"{t['rules']:,}", f"{t['flash']:,}")
             for t in result["compared"]
         ]
-        _table([("tried on part of the rows", "held-out accuracy", "rules", "bytes"), *rows])
+        table([("tried on part of the rows", "held-out accuracy", "rules", "bytes"), *rows])
     source = f" from {result['learner']}" if result["rules"] else ""
     size = f"at most {result['flash']:,} bytes on {result['target']}"
     print(f"The model has {result['rules']:,} rules{source}, in {size}.")
@@ -64,7 +64,7 @@ def training(result: Result) -> None:
 
 def evaluation(result: Result) -> None:
     print(f"{result['rows']:,} rows, labelled by {quoted(result['label'])}:")
-    _table(
+    table(
         [
             ("accuracy", _percent(result["accuracy"])),
             ("balanced accuracy", _percent(result["balanced_accuracy"])),
@@ -76,7 +76,7 @@ def evaluation(result: Result) -> None:
     names = [quoted(each["label"]) for each in result["classes"]]
     if len(names) <= _MOST_CLASSES_IN_A_MATRIX:
         print()
-        _table(
+        table(
             [
                 ("true \\ predicted", *names),
                 *((n, *row) for n, row in zip(names, result["confusion"], strict=True)),
@@ -94,7 +94,7 @@ def emulation(result: Result, accuracy_title: str = "accuracy") -> None:
     if result["accuracy"] is not None:
         rows.append((accuracy_title, _percent(result["accuracy"])))
     checked = f"{result['rows']:,} rows and {result['probes']:,} probes"
-    _table([*rows, ("disagreements", f"{result['disagreements']:,} in {checked}")], align="<")
+    table([*rows, ("disagreements", f"{result['disagreements']:,} in {checked}")], align="<")
 
 
 def files(result: Result) -> None:
@@ -102,13 +102,29 @@ def files(result: Result) -> None:
 
 
 def rules(model: Model) -> None:
-    print(f"# {len(model.rules):,} rules for {quoted(model.label_name)}. Each that holds adds to its class.")
-    print(
-        f"# The highest sum wins; if none holds, the answer is {quoted(model.classes[model.tie_order[0]])}."
-    )
+    print(f"# {len(model.rules):,} rules for {quoted(model.label_name)}. {decision_text(model)}")
+    print(f"# If no rule holds, the answer is {quoted(model.classes[model.tie_order[0]])}.")
     print("# p is not corrected for the number of rules tried.")
     for rule in model.rules:
         print(ReadableRule.of(model, rule))
+
+
+def comparison(result: Result) -> None:
+    print(f"Means over {result['folds']} folds; flash is for {result['layout']} on {result['target']}:")
+    titles = "learner", "accuracy", "spread", "balanced", "unmatched", "rules", "flash", "CPU seconds"
+    rows = [
+        (
+            each["learner"],
+            *(_percent(each[key]) for key in ("accuracy", "spread", "balanced_accuracy", "unmatched")),
+            *("-" if each[key] is None else f"{each[key]:,.0f}" for key in ("rules", "flash")),
+            "-" if each["seconds"] is None else f"{each['seconds']:.2f}",
+        )
+        for each in result["learners"]
+    ]
+    table([titles, *rows])
+    for each in result["learners"]:
+        if each["refusal"]:
+            print(f"{each['learner']}: {each['refusal']}")
 
 
 def predictions(columns: Mapping[str, Any], in_json: bool) -> None:
@@ -134,14 +150,14 @@ def _classes(classes: Iterable[Result]) -> None:
         (quoted(c["label"]), f"{c['rows']:,}", _percent(c["recall"]), _percent(c["precision"]))
         for c in classes
     ]
-    _table([("class", "rows", "recall", "precision"), *rows])
+    table([("class", "rows", "recall", "precision"), *rows])
 
 
 def _percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f} %"
 
 
-def _table(rows: Sequence[Sequence[object]], align: str = ">") -> None:
+def table(rows: Sequence[Sequence[object]], align: str = ">") -> None:
     """Indented columns that never wrap: the first on the left, the others as `align` says."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]

@@ -1,7 +1,6 @@
 """What each command does, from files to a result of plain values."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,82 +16,40 @@ from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.examples import Examples
 from rulebit_trainer.files import write_files
+from rulebit_trainer.folds import PARTS
 from rulebit_trainer.labels import index_among
-from rulebit_trainer.messages import notes, progress
+from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Layout, Model, Target
 from rulebit_trainer.model_file import load_model, save_model, to_json
 from rulebit_trainer.options import Options
 from rulebit_trainer.scoring import Scorer, margins
-from rulebit_trainer.tables import Table, read_for, read_training
+from rulebit_trainer.tables import Table
 
+from .arguments import DataForModel, TrainingData
 from .costs import COSTS
+from .sources import for_model, for_training
 
 Result = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Source:
-    """Data files, and how to read them."""
-
-    paths: Sequence[Path]
-    label: str | None = None
-    drop: Sequence[str] = ()
-    keep: Sequence[str] = ()
-    categorical: Sequence[str] = ()
-    skip_bad_rows: bool = False
-    validation: Path | None = None
-    like: Path | None = None
-
-    def for_training(self) -> tuple[Table, Examples]:
-        if self.like is not None:
-            if self.drop or self.keep or self.categorical:
-                raise InputError("--like fixes the columns. Leave out --drop, --keep and --categorical.")
-            old = load_model(self.like)
-            table = self.for_model(old, need_labels=True)
-            assert table.labels is not None
-            return table, preparing.examples_for_retraining(old, table.frame, table.labels)
-        progress.info("Reading the data")
-        table = read_training(
-            self.paths,
-            label=self.label,
-            drop=self.drop,
-            keep=self.keep,
-            categorical=self.categorical,
-            skip_bad_rows=self.skip_bad_rows,
-        )
-        assert table.labels is not None
-        return table, preparing.make_examples(table.frame, table.labels)
-
-    def for_model(self, model: Model, need_labels: bool) -> Table:
-        progress.info("Reading the data")
-        return read_for(
-            model.inputs,
-            self.paths,
-            label=self.label or model.label_name,
-            need_labels=need_labels or self.label is not None,
-            classes=model.classes,
-            skip_bad_rows=self.skip_bad_rows,
-        )
-
-
-def train(source: Source, options: Options, output: Path) -> Result:
+def train(source: TrainingData, options: Options, validation: Path | None, output: Path) -> Result:
     if output.is_dir():
         raise InputError(
             f"{output} is a folder. Give the model's file name, such as {output / 'model.json'}."
         )
-    if output.exists() and any(path.exists() and output.samefile(path) for path in source.paths):
+    if output.exists() and any(path.exists() and output.samefile(path) for path in source.data):
         raise InputError(f"{output} is the training data. Give another name for the model.")
-    model, result = _learn(source, *source.for_training(), options)
+    model, result = _learn(source, *for_training(source), options, validation)
     save_model(model, output)
     return result | {"files": [str(output)]}
 
 
-def build(source: Source, options: Options, folder: Path, name: str) -> Result:
+def build(source: TrainingData, options: Options, validation: Path | None, folder: Path, name: str) -> Result:
     check_name(name)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the model and its code.")
-    table, examples = source.for_training()
-    model, result = _learn(source, table, examples, options)
+    table, examples = for_training(source)
+    model, result = _learn(source, table, examples, options, validation)
     emulated = _emulate(model, table, model.target, model.layout)
     failures = emulated.pop("failures")
     code = generate(model, "micropython" if model.target == "micropython" else "c", name)
@@ -101,10 +58,25 @@ def build(source: Source, options: Options, folder: Path, name: str) -> Result:
     return result | {"emulation": emulated, "files": list(map(str, files)), "failures": failures}
 
 
-def predict(model_path: Path, source: Source) -> dict[str, NDArray[Any]]:
+def compare(source: TrainingData, options: Options) -> Result:
+    from rulebit_trainer import comparison  # loads scikit-learn
+
+    table, examples = for_training(source)
+    options = replace(options, layout=options.layout or "lists")
+    standings = comparison.compare(examples, options, COSTS)
+    return {
+        "label": table.label_name,
+        "folds": PARTS,
+        "layout": options.layout,
+        "target": options.target,
+        "learners": [asdict(each) for each in standings],
+    }
+
+
+def predict(model_path: Path, source: DataForModel) -> dict[str, NDArray[Any]]:
     model = load_model(model_path)
     scorer = Scorer(model)
-    scores = scorer.scores(_codes(model, source.for_model(model, need_labels=False)))
+    scores = scorer.scores(_codes(model, for_model(source, model, need_labels=False)))
     best = scorer.best(scores)
     return {
         "prediction": np.array(model.classes, object)[best],
@@ -113,19 +85,19 @@ def predict(model_path: Path, source: Source) -> dict[str, NDArray[Any]]:
     }
 
 
-def evaluate(model_path: Path, source: Source) -> Result:
+def evaluate(model_path: Path, source: DataForModel) -> Result:
     model = load_model(model_path)
-    table = source.for_model(model, need_labels=True)
+    table = for_model(source, model, need_labels=True)
     assert table.labels is not None
     return {"label": table.label_name} | asdict(
         evaluation.evaluate(model, _codes(model, table), table.labels)
     )
 
 
-def emulate(model_path: Path, source: Source, target: Target | None, layout: Layout | None) -> Result:
+def emulate(model_path: Path, source: DataForModel, target: Target | None, layout: Layout | None) -> Result:
     model = load_model(model_path)
     return _emulate(
-        model, source.for_model(model, need_labels=False), target or model.target, layout or model.layout
+        model, for_model(source, model, need_labels=False), target or model.target, layout or model.layout
     )
 
 
@@ -138,12 +110,16 @@ def _codes(model: Model, table: Table) -> NDArray[np.int16]:
     return codes
 
 
-def _learn(source: Source, table: Table, examples: Examples, options: Options) -> tuple[Model, Result]:
+def _learn(
+    source: TrainingData, table: Table, examples: Examples, options: Options, validation: Path | None
+) -> tuple[Model, Result]:
     assert table.label_name is not None
     held = None
-    if source.validation is not None:
+    if validation is not None:
         known = examples.model((), label_name=table.label_name)
-        rows = replace(source, paths=[source.validation]).for_model(known, need_labels=True)
+        rows = for_model(
+            DataForModel([validation], skip_bad_rows=source.skip_bad_rows), known, need_labels=True
+        )
         assert rows.labels is not None
         held = preparing.examples_like(known, rows.frame, rows.labels)
     model = training.train(examples, options, COSTS, table.label_name, held)

@@ -19,6 +19,7 @@ from rulebit_trainer import scoring
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import DeviceError, InputError
 from rulebit_trainer.model import Condition, Input, Model, Rule
+from simulated_uno import need_simavr
 
 MODEL = random_model(1, rules=40, cuts=30)
 READINGS = random_readings(MODEL, 200)
@@ -29,6 +30,8 @@ FAR_FROM_THE_CUT = np.array([[0], [5000]], np.float32)
 def need_target(target):
     if target == "micropython":
         needs.tool("micropython")
+    if target == "atmega328p":
+        need_simavr()
 
 
 def need_gcc(target):
@@ -74,6 +77,7 @@ def test_every_target_agrees_with_the_desktop(target, layout):
     )
     figures = json.loads(json.dumps(asdict(result) | {"predicted": None}))
     positive = {
+        "atmega328p": ["flash", "encode_flash", "mean_cycles"],
         "host": ["nanoseconds"],
         "micropython": ["flash", "heap", "microseconds"],
     }.get(target, ["flash", "encode_flash", "mean_instructions"])

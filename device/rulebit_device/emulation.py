@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
-from rulebit_codegen import Format, generate
+from rulebit_codegen import Language, generate
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError, listing
 from rulebit_trainer.files import write_files
@@ -22,7 +22,7 @@ from .tools import INSTALL_EXTRA
 from .trial import NAME, Answers, Cost, Trial
 
 # For each target, the format that it runs and the module whose `run_trial` runs it.
-_RUNNERS: dict[str, tuple[Format, str]] = {
+_RUNNERS: dict[str, tuple[Language, str]] = {
     "cortex-m0plus": ("c", "on_core"),
     "cortex-m4": ("c", "on_core"),
     "rv32imc": ("c", "on_core"),

@@ -5,9 +5,8 @@ from numpy.typing import NDArray
 
 from .machine import Machine
 from .toolchain import find_toolchain
-from .trial import NAME, Answers, Cost, Trial, blank_answers, in_batches
+from .trial import ENCODE, NAME, PREDICT, SCORES, Answers, Cost, Trial, blank_answers, in_batches
 
-PREDICT, SCORES, ENCODE = (f"{NAME}_{each}" for each in ("predict", "scores", "encode"))
 _STACK_INSTRUCTIONS = 2_000_000  # about how many are run with the stack pointer read at each
 
 

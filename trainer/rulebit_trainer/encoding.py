@@ -28,7 +28,7 @@ def encode_readings(
     )
     codes = np.empty(readings.shape, np.int16)
     missed = np.zeros(len(readings), np.int32)
-    _encode(np.require(readings.T, np.float32, "CW"), coding, codes, missed)
+    _encode(np.require(readings.T, np.float32, ["C", "W"]), coding, codes, missed)
     return codes, missed
 
 

@@ -23,13 +23,13 @@ class Fold(NamedTuple):
     runs: NDArray[np.intp]  # of each held row: rows of one run are not independent evidence
 
 
-def make_folds(examples: Examples) -> list[Fold]:
+def make_folds(examples: Examples, every_part: bool = False) -> list[Fold]:
     """Hold out each of up to five parts: fewer in a large table, and none in a tiny one."""
     if len(examples) < _FEWEST_ROWS:
         return []
     runs = _runs(examples.labels, examples.class_counts)
     parts = _deal(runs, examples.labels, len(examples.classes))[runs]
-    wanted = PARTS if len(examples) <= _SMALL else 3 if len(examples) <= _LARGE else 1
+    wanted = PARTS if every_part or len(examples) <= _SMALL else 3 if len(examples) <= _LARGE else 1
     splits = (parts == part for part in range(wanted))
     return [Fold(examples.take(~held), examples.take(held), runs[held]) for held in splits if held.any()]
 

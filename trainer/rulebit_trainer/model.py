@@ -22,8 +22,17 @@ Label = bool | int | float | str
 Operator = Literal[">=", "<", "==", "!=", "missing"]
 Layout = Literal["masks", "lists", "branches"]
 Target = Literal["cortex-m0plus", "cortex-m4", "rv32imc", "atmega328p", "micropython", "host"]
-Learner = Literal["auto", "sigdirect", "budget"]
-Decision = Literal["s1", "s2", "s3"]
+Learner = Literal["auto", "sigdirect", "budget", "cmr", "cvcr", "cdcr", "cdcr-p"]
+Decision = Literal["s1", "s2", "s3", "b1", "b2", "b3", "a1", "a2", "a3"]
+Combination = Literal["sum", "best", "mean"]
+"""How the weights of a class's matching rules become its score. With no such rule, the score is 0.
+
+sum:  their sum.
+best: the highest weight times BEST_UNIT, plus the number of rules (at most BEST_UNIT - 1), which breaks ties.
+mean: the mean of the `top` highest weights (of all, if `top` is 0), rounded down.
+"""
+BEST_UNIT = 1 << 14
+MAX_TOP = 16
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
-    """If all `conditions` hold, add `weight` to the score of class `label`.
+    """If all `conditions` hold, the rule votes for class `label` with `weight`.
 
     `covered` training rows meet the conditions and `correct` of them have the class; `log_p` is the
     natural logarithm of Fisher's one-sided p. `count` is the number of rows that chose the rule in pruning.
@@ -140,7 +149,9 @@ class Model:
     rules: tuple[Rule, ...]
     label_name: str = "label"
     learner: Learner = "sigdirect"
-    decide: Decision = "s2"
+    decide: Decision | None = None  # SigDirect's alone
+    combine: Combination = "sum"
+    top: int = 0
     alpha: float = 0.05
     search_complete: bool = True
     layout: Layout = "masks"
@@ -161,6 +172,7 @@ class Model:
         for number, rule in enumerate(self.rules, 1):
             if problem := _rule_problem(self, rule, suited):
                 raise InputError(f"rule {number} {problem}")
+        _require(0 <= self.top <= MAX_TOP * (self.combine == "mean"), "its top is out of range")
         _require(self.highest_score <= MAX_SCORE, f"the weights of one class sum to more than {MAX_SCORE}")
 
     @cached_property
@@ -170,7 +182,9 @@ class Model:
 
     @cached_property
     def highest_score(self) -> int:
-        """What no class's score can exceed."""
+        """What no class's score can exceed, nor any sum on the way to it."""
+        if self.combine == "best":
+            return (max((rule.weight for rule in self.rules), default=0) + 1) * BEST_UNIT - 1
         totals = [0] * len(self.classes)
         for rule in self.rules:
             totals[rule.label] += rule.weight

@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from .errors import InputError, listing
-from .model import Decision, Layout, Learner, Target
+from .model import MAX_TOP, Decision, Layout, Learner, Target
+
+Pruning = Literal["instance", "coverage"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,10 @@ class Options:
     flash: int | None = None
     alpha: float = 0.05
     decide: Decision = "s2"
+    prune: Pruning = "instance"
+    top: int = 3  # these three are CMR's
+    min_support: float = 0.01
+    min_confidence: float = 0.95
     layout: Layout | None = None
     target: Target = "cortex-m0plus"
     jobs: int = -1  # as joblib counts them: -1 is every core
@@ -27,6 +33,12 @@ class Options:
             check_choice("layout", self.layout, Layout)
         if not (isinstance(self.alpha, Real) and 0 < self.alpha < 1):
             raise InputError(f"alpha must be above 0 and below 1, not {self.alpha!r}.")
+        check_choice("prune", self.prune, Pruning)
+        if not (isinstance(self.top, Integral) and 1 <= self.top <= MAX_TOP):
+            raise InputError(f"top must be a whole number from 1 to {MAX_TOP}, not {self.top!r}.")
+        for name, share in (("min_support", self.min_support), ("min_confidence", self.min_confidence)):
+            if not (isinstance(share, Real) and 0 <= share <= 1):
+                raise InputError(f"{name} must be from 0 to 1, not {share!r}.")
         if not isinstance(self.jobs, Integral) or self.jobs == 0:
             raise InputError(f"jobs must be a number of cores, or -1 for all, not {self.jobs!r}.")
 

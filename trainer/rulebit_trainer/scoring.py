@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import kernel
-from .model import Model
+from .model import BEST_UNIT, MAX_SCORE, Model
 
 _BLOCK = 512  # rows scored together, so that each test is a few vector instructions
 _CHUNK = 1 << 15  # rows a kernel call: bounds memory, and lets Ctrl-C through
@@ -14,17 +14,21 @@ class Scorer:
     """A model's rules as arrays. Keep one to score many batches."""
 
     def __init__(self, model: Model) -> None:
-        conditions = [condition for rule in model.rules for condition in rule.conditions]
+        # Heaviest first, so that a class's first matches are its best.
+        rules = model.rules if model.combine == "sum" else sorted(model.rules, key=lambda rule: -rule.weight)
+        self._combine = model.combine
+        self._most_votes = {"sum": 0, "best": 1, "mean": model.top or MAX_SCORE}[model.combine]
+        conditions = [condition for rule in rules for condition in rule.conditions]
         spans = [condition.span(model.inputs[condition.input]) for condition in conditions]
         self._width = len(model.inputs)
         self._tie_order = np.array(model.tie_order)
         self._tested = np.array([condition.input for condition in conditions], np.int32)
         self._spans = np.array(spans, np.int16).reshape(-1, 4)
-        votes = [(len(rule.conditions), rule.label, rule.weight) for rule in model.rules]
+        votes = [(len(rule.conditions), rule.label, rule.weight) for rule in rules]
         self._votes = np.array(votes, np.int32).reshape(-1, 3)
 
     def scores(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
-        """Rows x classes: the summed weights of the rules that each row matches."""
+        """Rows x classes: the combined weights of the rules that each row matches."""
         return np.concatenate([self._score(chunk).T for chunk in self._chunks(codes)])
 
     def predict(self, codes: NDArray[np.int16]) -> NDArray[np.intp]:
@@ -40,10 +44,13 @@ class Scorer:
         return [codes[start : start + _CHUNK] for start in range(0, max(len(codes), 1), _CHUNK)]
 
     def _score(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
-        totals = np.zeros((len(self._tie_order), len(codes)), np.int32)
-        columns = np.require(codes.T, np.int16, "CW")
-        _add_votes(columns, self._tested, self._spans, self._votes, np.empty(_BLOCK, np.bool_), totals)
-        return totals
+        totals, counts = (np.zeros((len(self._tie_order), len(codes)), np.int32) for _ in range(2))
+        columns = np.require(codes.T, np.int16, ["C", "W"])
+        rules = self._tested, self._spans, self._votes
+        _add_votes(columns, *rules, self._most_votes, np.empty(_BLOCK, np.bool_), totals, counts)
+        if self._combine == "best":
+            return totals * BEST_UNIT + np.minimum(counts, BEST_UNIT - 1)
+        return totals // counts.clip(1, self._most_votes) if self._combine == "mean" else totals
 
 
 def scores(model: Model, codes: NDArray[np.int16]) -> NDArray[np.int32]:
@@ -66,9 +73,12 @@ def _add_votes(
     tested: NDArray[np.int32],
     spans: NDArray[np.int16],
     votes: NDArray[np.int32],
+    most_votes: int,
     matches: NDArray[np.bool_],
     totals: NDArray[np.int32],
+    counts: NDArray[np.int32],
 ) -> None:
+    """Given `most_votes`, add only that many for each class and row, and count all that match."""
     for start in range(0, columns.shape[1], _BLOCK):
         size = min(_BLOCK, columns.shape[1] - start)
         first = 0
@@ -84,5 +94,10 @@ def _add_votes(
                     matches[row] &= (code >= low) & (code <= high) & ((code != excluded) | (not excludes))
             first += votes[rule, 0]
             total, weight = totals[votes[rule, 1], start : start + size], votes[rule, 2]
+            if most_votes:
+                count = counts[votes[rule, 1], start : start + size]
+                for row in range(size):
+                    count[row] += matches[row]
+                    matches[row] &= count[row] <= most_votes
             for row in range(size):
                 total[row] += weight * matches[row]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from . import budget, sigdirect
+from . import budget, covering, sigdirect
 from .calibration import calibrated
 from .errors import InputError
 from .examples import Examples
@@ -71,7 +71,7 @@ def train(
     )
     if not folds:
         return model
-    if options.learner == "sigdirect":
+    if options.learner not in ("auto", "budget"):
         return replace(model, held_out_accuracy=verdict.accuracy)
     trials = (_trial(each, each is entry.verdict, costs) for entry in entries for each in entry.tried)
     return replace(model, held_out_accuracy=verdict.accuracy, trials=tuple(dict.fromkeys(trials)))
@@ -81,6 +81,8 @@ def _enter(
     examples: Examples, folds: list[Fold], blank: Model, options: Options, costs: Costs
 ) -> list[_Entry]:
     """The learners that `options` asks for, the one that wins a tie first."""
+    if options.learner not in ("auto", "budget", "sigdirect"):
+        return [_enter_covering(examples, folds[0], blank, options, costs)]
     if options.learner == "sigdirect":
         folds = folds[:1]
     tasks = [partial(_sigdirect, fold.train, blank, options, _TRIAL_EFFORT) for fold in folds]
@@ -98,15 +100,26 @@ def _enter(
     return entries
 
 
+def _enter_covering(examples: Examples, fold: Fold, blank: Model, options: Options, costs: Costs) -> _Entry:
+    tasks = [partial(covering.learn, rows, options) for rows in (examples, fold.train)]
+    model, tried = (_with_rules(blank, found) for found in run_all(tasks, options.jobs))
+    if not costs.fits(model):
+        raise InputError(
+            f"The {options.learner} model is over the budget of {blank.flash} bytes, and dropping rules "
+            f"would undo its coverage. Use the budget learner, or the smallest budget that works: "
+            f"{costs.flash_bytes(model)} bytes."
+        )
+    verdict = Verdict([fold], [answer(tried, fold)])
+    return _Entry(verdict, lambda: model, [verdict])
+
+
 def _sigdirect(examples: Examples, blank: Model, options: Options, effort: float) -> Model:
-    found = sigdirect.learn(examples, options, effort=effort)
-    return replace(
-        blank,
-        rules=found.rules,
-        learner="sigdirect",
-        decide=found.decide,
-        search_complete=found.search_complete,
-    )
+    return _with_rules(blank, sigdirect.learn(examples, options, effort=effort))
+
+
+def _with_rules(blank: Model, found: Model) -> Model:
+    learned = ("rules", "learner", "decide", "combine", "top", "search_complete")
+    return replace(blank, **{field: getattr(found, field) for field in learned})
 
 
 def _trial(verdict: Verdict, chosen: bool, costs: Costs) -> Trial:

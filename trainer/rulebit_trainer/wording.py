@@ -89,7 +89,18 @@ def conditions_text(model: Model, conditions: tuple[Condition, ...]) -> str:
 
 def rule_text(model: Model, rule: Rule) -> str:
     label = quoted(model.classes[rule.label])
-    return f"if {conditions_text(model, rule.conditions)} then {label} +{rule.weight}"
+    weight = f"+{rule.weight}" if model.combine == "sum" else f"weight {rule.weight}"
+    return f"if {conditions_text(model, rule.conditions)} then {label} {weight}"
+
+
+def decision_text(model: Model) -> str:
+    """How the rules that hold become an answer."""
+    best = f"its {model.top} heaviest" if model.top else "its"
+    return {
+        "sum": "Each rule that holds adds its weight to its class, and the highest sum wins.",
+        "best": "The heaviest rule that holds wins; in a tie, the class with more rules that hold.",
+        "mean": f"Each class scores the mean weight of {best} rules that hold, and the highest wins.",
+    }[model.combine]
 
 
 def p_text(log_p: float) -> str:

@@ -5,7 +5,7 @@ the two sides of one cut share that test too, so a rule pays only for what no ot
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from .loss import Loss, shift
 
 MOST_RULES = 4000
 LONGEST = 15
-END = np.int64(-1)  # pads a path; each has at least one. As a plain int, numba would compile callees twice
+END: Any = np.int64(-1)  # pads a path. As a plain int, numba would compile each callee twice
 _SAMPLED_WORDS = 24
 
 Path = NDArray[np.int64]
