@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +15,11 @@ MODELS = {
     "mixed": random_model(rules=70, cuts=40),
     "integers": random_model(kinds=("integer",), gaps=False, heaviest=9),
     "empty": random_model(rules=0),
+}
+WAYS = {
+    "best": replace(MODELS["mixed"], combine="best"),
+    "mean": replace(MODELS["mixed"], combine="mean"),
+    "top": replace(MODELS["mixed"], combine="mean", top=3),
 }
 CONFIGURATION = """[mypy]
 mypy_path = {stubs}
@@ -28,7 +34,7 @@ check_untyped_defs = True
 def main(stubs: Path) -> int:
     files = {"mypy.ini": CONFIGURATION.format(stubs=stubs.resolve())}
     for layout in LAYOUTS:
-        for kind, model in MODELS.items():
+        for kind, model in (MODELS | WAYS).items():
             files |= generate(model, format="micropython", name=f"{kind}_{layout}", layout=layout)
     for kind, model in MODELS.items():
         image = generate(model, format="image", name=f"{kind}_image")

@@ -1,9 +1,10 @@
 """Fit the size model to real links, and write codegen's code_sizes.json.
 
-    python benchmarks/sizes.py [--models N] [--scorer NAME]... [--check] [MODEL.json]...
+    python benchmarks/sizes.py [--models N] [--scorer NAME]... [--check] [--combine WAY] [MODEL.json]...
 
 Each scorer is compiled for N random models, and for the given ones, by every compiler on every target.
 Run it after any change to the C templates. --check only measures the present prices, on other random models.
+So does --combine, for a way to decide whose surcharge is set by hand in codegen's ways.py.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import json
 import math
 import sys
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +21,7 @@ from scipy.optimize import linprog
 
 from rulebit_codegen.layouts import pack
 from rulebit_codegen.sizes import PRICES_FILE, Features
-from rulebit_trainer.model import Layout, Model, Target
+from rulebit_trainer.model import MAX_TOP, Combination, Layout, Model, Target
 from rulebit_trainer.model_file import load_model
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -38,12 +40,15 @@ FLOORS = {"tests": 6, "votes": 4, "classes": 8, "copies": 6, "weights beyond 8 b
 MARGINS = {"lists in bits": (0, 4), "lists in cells": (0, 40), "masks": (0, 12), "branches": (0.08, 48)}
 
 
-def sample(scorer: str, target: Target, given: list[Model], seeds: range) -> list[Model]:
+def sample(scorer: str, target: Target, given: list[Model], seeds: range, way: Combination) -> list[Model]:
     wide_votes = scorer == "lists in cells" and target != "atmega328p"
     models = given + [shaped_model(seed, wide_votes) for seed in seeds]
     if scorer == "no rules":
         models = [replace(model, rules=()) for model in models[-12:]]
-    models = [replace(model, layout=LAYOUTS[scorer], target=target) for model in models]
+    tops = cycle((0, 3, 1, 0, MAX_TOP, 2, 7) if way == "mean" else (0,))
+    models = [
+        replace(model, layout=LAYOUTS[scorer], target=target, combine=way, top=next(tops)) for model in models
+    ]
     return [model for model in models if pack(model, model.layout, target).scorer == scorer]
 
 
@@ -68,12 +73,16 @@ def main() -> int:
     parser.add_argument("--models", type=int, default=300)
     parser.add_argument("--scorer", action="append", choices=LAYOUTS)
     parser.add_argument("--check", action="store_true")
+    parser.add_argument("--combine", choices=("best", "mean"), default="sum")
     options = parser.parse_args()
+    options.check |= options.combine != "sum"
     given, prices = [load_model(path) for path in options.given], json.loads(PRICES_FILE.read_bytes())
     first_seed, exceeded = 10**6 * options.check, 0
 
     def measure(scorer: str, target: Target) -> tuple[list[Model], np.ndarray]:
-        models = sample(scorer, target, given, range(first_seed, first_seed + options.models))
+        models = sample(
+            scorer, target, given, range(first_seed, first_seed + options.models), options.combine
+        )
         return models, np.array([linked_sizes(models, each) for each in COMPILERS[target] if models])
 
     jobs = [(scorer, target) for scorer in options.scorer or LAYOUTS for target in COMPILERS]
@@ -87,6 +96,8 @@ def main() -> int:
             prices.setdefault(scorer, {})[target] = fit(scorer, features, code)
         own = prices[scorer][target]
         spare = [sum(own.get(name, 0) * n for name, n in each.items()) for each in features] - code
+        if options.check:
+            spare = [each.flash_bytes for each in packed] - largest
         exceeded += (spare < 0).sum()
         print(
             f"{scorer:15} {target:14} {len(models):4} models, code {np.median(code):5.0f} B, to spare: "

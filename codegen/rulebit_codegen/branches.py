@@ -11,11 +11,12 @@ from rulebit_trainer.model import Model, Rule, Target
 from rulebit_trainer.prices import BitPrices
 
 from .sizes import Features, code_bytes, code_prices
-from .tables import Table
+from .tables import Table, tie_order_table
 from .trie import AT_LEAST, Cut, Node, tries
+from .ways import surcharge
 
-# What MicroPython's bytecode takes for a typical `if` and a typical vote.
-TEST_BYTECODE, VOTE_BYTECODE = 8, 5
+# What MicroPython's bytecode takes for a typical `if`, a typical vote, and one that is a call.
+TEST_BYTECODE, VOTE_BYTECODE, CALL_BYTECODE = 8, 5, 10
 # Tests and votes under one `if`. Bytecode jumps reach 16 KB, and viper's on a Cortex-M0+ or an ESP32 2 KB.
 _LONGEST_JUMP = {"plain": 600, "viper": 30}
 _MOST_LOCALS = 100  # of scores, and of inputs: viper on a Cortex-M0+ reaches 256 words of stack
@@ -53,7 +54,16 @@ class Branches:
 
     @property
     def scores_in_locals(self) -> bool:
-        return len(self.model.classes) <= _MOST_LOCALS
+        return self.model.combine == "sum" and len(self.model.classes) <= _MOST_LOCALS
+
+    @property
+    def tie_order(self) -> Table | None:
+        """For C that searches the scores. A sum's predict has the order in its code."""
+        return None if self.model.combine == "sum" else tie_order_table(self.model)
+
+    @property
+    def _vote_bytecode(self) -> int:
+        return VOTE_BYTECODE if self.model.combine == "sum" else CALL_BYTECODE
 
     def python_block(self, viper: bool) -> list[Fork | Rule]:
         return _with_short_jumps(self.block, _LONGEST_JUMP["viper" if viper else "plain"])
@@ -115,22 +125,24 @@ class Branches:
     def flash_bytes(self) -> int:
         if self.target == "micropython":
             tests = sum(1 for _ in _forks(self.python_block(viper=False), 0))
-            return TEST_BYTECODE * tests + VOTE_BYTECODE * len(self.model.rules)
-        return code_bytes(self.scorer, self.target, self.features)
+            return TEST_BYTECODE * tests + self._vote_bytecode * len(self.model.rules)
+        extra, order = surcharge(self.model, self.target), self.tie_order
+        way = extra.base + extra.vote * len(self.model.rules) + extra.test * len(self.forks)
+        return code_bytes(self.scorer, self.target, self.features) + way + (order.size if order else 0)
 
     @property
     def prices(self) -> BitPrices:
         """Each part bears its share of all that grows with it."""
         if self.target == "micropython":
-            return BitPrices(8 * VOTE_BYTECODE, 8 * TEST_BYTECODE, 0, 0, _TOLL_IN_TESTS * 8 * TEST_BYTECODE)
+            toll = _TOLL_IN_TESTS * 8 * TEST_BYTECODE
+            return BitPrices(8 * self._vote_bytecode, 8 * TEST_BYTECODE, 0, 0, toll)
         prices = code_prices(self.scorer, self.target)
         bits = {name: 8 * prices.get(name, 0) * amount for name, amount in self.features.items()}
         votes = sum(bits[name] for name in bits if name.startswith(("votes", "weights", "32-bit", "stack")))
         tests = sum(bits[name] for name in bits if name.startswith(("tests", "thresholds", "jumps")))
-        test = tests / len(self.forks)
-        return BitPrices(
-            votes / len(self.model.rules), test, 0, 8 * prices.get("elses", 0), _TOLL_IN_TESTS * test
-        )
+        extra = surcharge(self.model, self.target)
+        vote, test = votes / len(self.model.rules) + 8 * extra.vote, tests / len(self.forks) + 8 * extra.test
+        return BitPrices(vote, test, 0, 8 * prices.get("elses", 0), _TOLL_IN_TESTS * test)
 
 
 def pack(model: Model, target: Target) -> Branches:

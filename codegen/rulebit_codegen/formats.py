@@ -17,6 +17,7 @@ from .names import Constants, check_name
 from .packages import Package, mip_manifest, package_files
 from .rendering import render, render_with_viper
 from .tables import Table
+from .ways import score_text
 
 Language = Literal["c", "micropython"]
 Format = Literal[Language, Package, "image"]
@@ -41,6 +42,8 @@ def generate(
         "name": name,
         "NAME": name.upper(),
         "n_classes": len(model.classes),
+        "combine": model.combine,
+        "score_text": score_text(model),
         "coding": coding_tables(model),
         "constants": Constants.of(model),
     }

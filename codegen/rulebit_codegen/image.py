@@ -30,6 +30,7 @@ _FORMAT = {
     "MAGIC_NUMBER": int.from_bytes(MAGIC, "little"),
     "VERSION": VERSION,
     "DECIDE_BY_SUM": DECIDE_BY_SUM,
+    "combine": "sum",
     "HEADER": HEADER,
     "LONGEST_PATH": LONGEST_PATH,
     "MOST_CUTS": _MOST_CUTS,
@@ -60,6 +61,12 @@ def image_files(model: Model, name: str, context: Mapping[str, Any]) -> dict[str
 
 
 def image_bytes(model: Model) -> bytes:
+    if model.combine != "sum":
+        way = "its best rule" if model.combine == "best" else "a mean of weights"
+        raise InputError(
+            f"An image can only sum votes, and this model decides by {way}. "
+            "Compile it as C or MicroPython, or train a model that sums."
+        )
     _check_limit("inputs", len(model.inputs), _MOST_CELLS)
     _check_limit("classes", len(model.classes), MOST_CLASSES)
     _check_limit("weight in all", sum(rule.weight for rule in model.rules), MAX_SCORE)

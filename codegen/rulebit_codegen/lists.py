@@ -14,6 +14,7 @@ from .sizes import Features, code_bytes
 from .tables import Line, Table, by_name, byte_width, tie_order_table
 from .tokens import BitFormat, Walk, bit_format, test_number
 from .trie import Cut, tries
+from .ways import surcharge
 
 _SLOW_AT_SHIFTS: tuple[Target, ...] = ("atmega328p", "micropython")
 
@@ -110,7 +111,8 @@ class Lists:
 
     @cached_property
     def flash_bytes(self) -> int:
-        return self.table_bytes + code_bytes(self.scorer, self.target, self.features)
+        code = code_bytes(self.scorer, self.target, self.features) + surcharge(self.model, self.target).base
+        return self.table_bytes + code
 
     @property
     def prices(self) -> BitPrices:

@@ -13,6 +13,7 @@ from rulebit_trainer.wording import interval_text, quoted, rule_text
 
 from .sizes import Features, code_bytes
 from .tables import Line, Table, by_name, labelled_table, tie_order_table
+from .ways import surcharge
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Masks:
 
     @property
     def flash_bytes(self) -> int:
-        return self.table_bytes + code_bytes(self.scorer, self.target, self.features)
+        code = code_bytes(self.scorer, self.target, self.features) + surcharge(self.model, self.target).base
+        return self.table_bytes + code
 
     @property
     def prices(self) -> BitPrices:

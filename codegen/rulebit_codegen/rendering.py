@@ -25,7 +25,9 @@ def _environment() -> Environment:
         quoted=wording.quoted, comment=names.c_comment, c_string=names.c_string, repr=repr
     )
     environment.filters["utf8_length"] = lambda text: len(text.encode())
-    environment.globals.update(MISSING=model.MISSING, rule_text=wording.rule_text, zip=zip)
+    environment.globals.update(
+        MISSING=model.MISSING, BEST_UNIT=model.BEST_UNIT, rule_text=wording.rule_text, zip=zip
+    )
     return environment
 
 

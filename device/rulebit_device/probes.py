@@ -16,7 +16,7 @@ _SPECIAL_FLOATS = (0, 1, 0x7F_FFFF, 0x80_0000, 0x7F7F_FFFF, 0x7F80_0000, 0x7F80_
 def code_probes(model: Model, codes: NDArray[np.int16]) -> NDArray[np.int16]:
     """Rows of codes on both sides of every condition of every rule, and at the ends of int16.
 
-    Each of the former meets the rule's other conditions, so a misplaced cut changes a score.
+    Each of the former meets the rule's other conditions, so a misplaced cut changes which rules fire.
     Inputs that the rule does not test take their values from the rows of `codes` in turn.
     """
     probes = [np.full(len(model.inputs), code, np.int16) for code in _EXTREME_CODES]
@@ -28,9 +28,19 @@ def code_probes(model: Model, codes: NDArray[np.int16]) -> NDArray[np.int16]:
                 probes.append(firing.copy())
                 probes[-1][condition.input] = code
             seen.add(condition)
+    if model.combine != "sum":
+        probes += _crowded_rows(model, codes[0])
     mixed = np.random.default_rng(0).choice(_EXTREME_CODES, (_RANDOM_ROWS, len(model.inputs)))
     distinct = dict.fromkeys(row.tobytes() for row in [*probes, *mixed.astype(np.int16)])
     return np.frombuffer(b"".join(distinct), np.int16).reshape(-1, len(model.inputs))
+
+
+def _crowded_rows(model: Model, background: NDArray[np.int16]) -> Iterator[NDArray[np.int16]]:
+    """Rows that meet ever more rules of one class, so that votes have to displace each other."""
+    rows = [background] * len(model.classes)
+    for rule in model.rules:
+        rows[rule.label] = _firing_row(model, rule, rows[rule.label])
+        yield rows[rule.label]
 
 
 def _codes_to_try(condition: Condition, thoroughly: bool) -> Iterator[int]:
