@@ -16,13 +16,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
-from datasets import FOLDS, Split, one_hot, paper_expected, paper_folds
+from datasets import FOLDS, Split, one_hot, paper_expected, paper_folds, paper_names
 from rulebit import RuleClassifier
 from rulebit_trainer.model import Decision, Learner, Model
 from rulebit_trainer.scoring import Scorer
 from rulebit_trainer.sigdirect import exact_weight
 
 RULES_AT_ONCE = 256
+SUMS: tuple[Decision, ...] = ("s1", "s2", "s3")
 
 
 def timed_fit(estimator: Any, split: Split) -> float:
@@ -45,7 +46,7 @@ def exact_scores(model: Model, codes: NDArray[np.int16]) -> NDArray[Any]:
             model, rules=apart, classes=tuple(range(RULES_AT_ONCE)), class_counts=(1,) * RULES_AT_ONCE
         )
         for rule, fired in zip(rules, Scorer(probe).scores(codes).T, strict=False):
-            totals[:, rule.label] += exact_weight(rule, model.decide) * fired
+            totals[:, rule.label] += exact_weight(rule, model.decide or "s2") * fired
     return totals
 
 
@@ -65,7 +66,7 @@ def measure_fold(split: Split, learner: Learner) -> dict[str, float]:
     figures["forest"] = accuracy(forest, encoded)
     if learner != "sigdirect":
         return figures | {learner: accuracy(ours, split)}
-    for decide in get_args(Decision):
+    for decide in SUMS:
         fitted = ours
         if decide != ours.decide:
             fitted = RuleClassifier(learner=learner, decide=decide).fit(split.train, split.train_labels)
@@ -105,21 +106,33 @@ def report(results: pd.DataFrame, expected: pd.DataFrame, folds: int) -> None:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+def paper_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds paper/")
     parser.add_argument("--sets", nargs="+", metavar="NAME", help="default: all")
     parser.add_argument("--folds", type=int, default=FOLDS, choices=range(1, FOLDS + 1), metavar="N")
-    parser.add_argument("--learner", default="sigdirect", choices=get_args(Learner))
-    asked = parser.parse_args()
+    return parser
 
-    expected = paper_expected(asked.data)
-    names = asked.sets or list(expected.index)
-    if unknown := set(names) - set(expected.index):
+
+def parse_paper(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """The arguments, with `sets` checked and filled in."""
+    asked = parser.parse_args()
+    if not (asked.data / "paper" / "expected.csv").is_file():
+        parser.error(f"{asked.data} holds no paper/expected.csv")
+    known = paper_names(asked.data)
+    asked.sets = asked.sets or known
+    if unknown := set(asked.sets) - set(known):
         parser.error(f"there is no set {', '.join(sorted(unknown))}")
+    return asked
+
+
+def main() -> None:
+    parser = paper_parser(__doc__.splitlines()[0])
+    parser.add_argument("--learner", default="sigdirect", choices=get_args(Learner))
+    asked = parse_paper(parser)
     measure_fold(next(paper_folds(asked.data, "iris")), asked.learner)  # loads the kernels, untimed
-    results = {name: measure_set(asked.data, name, asked.folds, asked.learner) for name in names}
-    report(pd.DataFrame(results).T, expected, asked.folds)
+    results = {name: measure_set(asked.data, name, asked.folds, asked.learner) for name in asked.sets}
+    report(pd.DataFrame(results).T, paper_expected(asked.data), asked.folds)
 
 
 if __name__ == "__main__":

@@ -8,17 +8,26 @@ from ..examples import Examples
 from ..model import Model, Rule
 from ..options import Options
 from .mining import Mined, mine
-from .weights import exact_weight, integer_weights
+from .weights import combination, exact_weight, integer_weights
 
-__all__ = ["exact_weight", "learn", "significant_rules"]
+__all__ = ["exact_weight", "learn", "mine", "model_of", "significant_rules"]
 
 
 def learn(examples: Examples, options: Options, *, effort: float = 1.0) -> Model:
     """Train a model. `effort` scales the bound on the search's work."""
-    mined = mine(examples, options, effort, prune=True)
-    rules = _rules(mined, iter(integer_weights(mined, examples.class_counts, options.decide)))
+    return model_of(mine(examples, options, effort, options.prune), examples, options)
+
+
+def model_of(mined: Mined, examples: Examples, options: Options) -> Model:
+    """Weigh rules that were mined with `options.prune`. One search serves every way to decide."""
+    rules = _rules(mined, iter(integer_weights(mined, examples.class_counts, options)))
     return examples.model(
-        rules, learner="sigdirect", decide=options.decide, alpha=options.alpha, search_complete=mined.complete
+        rules,
+        learner="sigdirect",
+        decide=options.decide,
+        combine=combination(options.decide),
+        alpha=options.alpha,
+        search_complete=mined.complete,
     )
 
 
@@ -26,7 +35,7 @@ def significant_rules(
     examples: Examples, options: Options, *, effort: float = 1.0
 ) -> tuple[tuple[Rule, ...], bool]:
     """All rules before pruning, each with weight 1 and count 0, and whether the search was complete."""
-    mined = mine(examples, options, effort, prune=False)
+    mined = mine(examples, options, effort, prune=None)
     return _rules(mined, repeat(1)), mined.complete
 
 

@@ -12,8 +12,9 @@ from ..examples import Examples
 from ..fisher import Table, log_factorials, log_p_pure, tie_margin
 from ..items import Items, association, find_items
 from ..messages import progress
-from ..options import Options
+from ..options import Options, Pruning
 from ..workers import run_all, thread_count
+from .coverage import cover
 from .search import Found, Problem, Search
 
 # Work is for all classes together. Once a search is cut, more work hardly improves its model.
@@ -33,7 +34,7 @@ class Mined:
     bitsets: Bitsets
 
 
-def mine(examples: Examples, options: Options, effort: float, prune: bool) -> Mined:
+def mine(examples: Examples, options: Options, effort: float, prune: Pruning | None) -> Mined:
     items = find_items(examples)
     progress.info("Indexing %d rows", len(examples))
     placement = place_rows(items, examples.labels, len(examples.classes))
@@ -56,7 +57,8 @@ def mine(examples: Examples, options: Options, effort: float, prune: bool) -> Mi
     problem = Problem(bitsets, inputs, item_counts, counts, table, options.alpha, prune, *limits)
     results = run_all([partial(_search_class, problem, label) for label in labels], jobs)
     complete = len(searched) == len(useful) and all(complete for _, complete in results)
-    return Mined([each for found, _ in results for each in found], complete, items, searched, bitsets)
+    found = [each for of_class, _ in results for each in of_class]
+    return Mined(cover(found, bitsets) if prune == "coverage" else found, complete, items, searched, bitsets)
 
 
 def _useful_items(items: Items, counts: NDArray[np.intp], table: Table, alpha: float) -> NDArray[np.intp]:

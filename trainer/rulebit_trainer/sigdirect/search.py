@@ -16,9 +16,10 @@ from ..bitsets import Bitsets, Itemsets
 from ..fisher import Table, log_p_pure, tie_margin
 from ..items import association
 from ..messages import progress
+from ..options import Pruning
 from ..workers import run_ahead, stop_if_abandoned
 from .lattice import Floats, Indices, Level, Rows, empty_level, extend, itemset_bytes, judge, new_cursor
-from .pruning import count_choices, no_choices, offer, unsettled
+from .pruning import count_choices, no_choices, offer, retire_outdone, unsettled
 
 LARGE_LEVEL = 160 << 20  # bytes; only for a search that may still be complete
 SMALL_LEVEL = 16 << 20
@@ -39,7 +40,7 @@ class Problem:
     class_counts: NDArray[np.intp]
     table: Table
     alpha: float
-    prune: bool
+    prune: Pruning | None
     work: int  # for each class
     work_once_cut: int
     threads_a_class: int
@@ -81,6 +82,7 @@ class Search:
             while len(level.bar):
                 self._report(level)
                 kept.append(self._finish(level))
+                self._settle(level)
                 level, starts, expected = self._affordable(level, starts)
                 if expected * _child_bytes(level) > SMALL_LEVEL and not is_large:
                     is_large = held.enter_context(self.problem.memory)
@@ -107,8 +109,9 @@ class Search:
         judge(level, start, stop, self.problem.table, self.total, self.positives, self.margin)
         if self.problem.prune:
             bits, open_rows, first_word = self.rows.bits, self.rows.open, self.own.start
+            by_support = self.problem.prune == "coverage"
             self.work_left -= offer(
-                self.choices, bits, open_rows, first_word, level, start, stop, self.numbered
+                self.choices, bits, open_rows, first_word, level, start, stop, self.numbered, by_support
             )
         else:
             self.work_left -= RULE_WORK * int(np.count_nonzero(level.is_rule[start:stop]))
@@ -117,12 +120,20 @@ class Search:
         """The numbers of a level's rules that may end up in the result, and those rules."""
         if self.problem.prune:
             nodes = np.unique(self.choices.rule[self.choices.rule >= self.numbered]) - self.numbered
-            self.rows.open[self.own] &= unsettled(self.choices)
         else:
             nodes = np.flatnonzero(level.is_rule)
         numbers = nodes + self.numbered
         self.numbered += len(level.bar)
         return numbers, _take(level, nodes)
+
+    def _settle(self, level: Level) -> None:
+        """Search no further where no longer rule can win a row."""
+        if self.problem.prune == "instance":
+            self.rows.open[self.own] &= unsettled(self.choices)
+        elif self.problem.prune == "coverage":
+            self.work_left -= retire_outdone(
+                self.choices, self.rows.bits, self.rows.open, self.own.start, level
+            )
 
     def _found(self, kept: list[tuple[NDArray[np.intp], Level]]) -> list[Found]:
         if not kept:
@@ -189,8 +200,7 @@ class Search:
                 if self.work_left <= 0 or end > size:
                     self.complete = False
                     break
-                for column, values in zip(children, born, strict=True):
-                    column[made:end] = values
+                _put(children, slice(made, end), born)
                 child_starts[nodes.start : nodes.stop] += np.uint32(made)
                 self.work_left -= work
                 self._judge(children, made, end)
@@ -231,6 +241,11 @@ class Search:
 
 def _take(level: Level, nodes: Any) -> Level:
     return Level(*(column[nodes] for column in level))
+
+
+def _put(level: Any, nodes: slice, new: Level) -> None:
+    for column, values in zip(level, new, strict=True):
+        column[nodes] = values
 
 
 def _pairs(starts: Indices) -> int:

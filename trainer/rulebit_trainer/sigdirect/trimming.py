@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model import Model, Rule
+from ..model import Combination, Model, Rule
 from ..prices import Costs
-from .weights import BYTE, scale_weights
+from .weights import BYTE, ranks, scale_weights
 
 
 def trimmed(model: Model, costs: Costs) -> Model:
@@ -20,7 +20,8 @@ def trimmed(model: Model, costs: Costs) -> Model:
     ranked = sorted(range(len(model.rules)), key=lambda place: -_use_per_size(model, model.rules[place]))
 
     def keeping(count: int) -> Model:
-        return replace(model, rules=_in_bytes([model.rules[place] for place in sorted(ranked[:count])]))
+        rules = [model.rules[place] for place in sorted(ranked[:count])]
+        return replace(model, rules=_narrowed(rules, model.combine))
 
     counts = range(1, min(len(ranked), model.flash) + 1)
     return keeping(bisect_left(counts, True, key=lambda count: not costs.fits(keeping(count))))
@@ -32,9 +33,13 @@ def _use_per_size(model: Model, rule: Rule) -> float:
     return rule.count * rule.confidence * (1 - guessed) / (len(rule.conditions) + 1)
 
 
-def _in_bytes(rules: list[Rule]) -> tuple[Rule, ...]:
+def _narrowed(rules: list[Rule], combine: Combination) -> tuple[Rule, ...]:
+    """Sums take 8-bit weights and ranks close their gaps. Means lie too close together to lose bits."""
     weights = np.array([rule.weight for rule in rules], np.float64)
-    if weights.max(initial=0) <= BYTE:
+    if combine == "best":
+        narrow = ranks(weights).tolist()
+    elif combine == "sum" and weights.max(initial=0) > BYTE:
+        narrow = scale_weights(weights, np.array([rule.label for rule in rules]), BYTE).tolist()
+    else:
         return tuple(rules)
-    narrow = scale_weights(weights, np.array([rule.label for rule in rules]), BYTE).tolist()
     return tuple(replace(rule, weight=weight) for rule, weight in zip(rules, narrow, strict=True))

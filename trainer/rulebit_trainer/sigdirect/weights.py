@@ -1,4 +1,4 @@
-"""A rule's vote under S1, S2 or S3, and the integer that stands for it."""
+"""A rule's vote under each way to decide, and the integer that stands for it."""
 
 from typing import Any
 
@@ -6,39 +6,61 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bitsets import WORD, add_votes
-from ..model import MAX_SCORE, MAX_WEIGHT, Decision, Rule
+from ..fisher import log_factorials, tie_margin
+from ..model import MAX_SCORE, MAX_WEIGHT, Combination, Decision, Rule
+from ..options import Options, Pruning
 from .mining import Mined
 
 BYTE = 255
 CHECKED_WORDS = 256
 TOLERATED_SHARE = 0.0005  # of the checked rows may change their answer for the sake of 8-bit weights
+_COMBINATIONS: dict[str, Combination] = {"s": "sum", "b": "best", "a": "mean"}
 
 
-def exact_weight(rule: Rule, decide: Decision) -> float:
+def combination(decide: Decision) -> Combination:
+    return _COMBINATIONS[decide[0]]
+
+
+def exact_weight(rule: Rule, decide: Decision, prune: Pruning = "instance") -> float:
     """The paper's vote of a rule, before it is scaled and rounded."""
-    return float(_vote(rule.count, rule.confidence, rule.log_p, decide))
+    return float(_vote(rule.count, rule.confidence, rule.log_p, decide, prune))
 
 
-def _vote(count: Any, confidence: Any, log_p: Any, decide: Decision) -> Any:
-    return count * {"s1": -log_p, "s2": confidence, "s3": -log_p * confidence}[decide]
+def _vote(count: Any, confidence: Any, log_p: Any, decide: Decision, prune: Pruning) -> Any:
+    measure = {"1": -log_p, "2": confidence, "3": -log_p * confidence}[decide[1]]
+    # The paper has counts only from instance-centric pruning, and uses them only in sums.
+    return count * measure if prune == "instance" and combination(decide) == "sum" else measure
 
 
-def integer_weights(mined: Mined, class_counts: NDArray[np.intp], decide: Decision) -> list[int]:
-    """A weight for each rule found: 8 bits if the training rows hardly notice, else 16."""
+def integer_weights(mined: Mined, class_counts: NDArray[np.intp], options: Options) -> list[int]:
+    """A weight for each rule found. Sums get 8 bits if the training rows hardly notice, else 16."""
+    decide, prune, combine = options.decide, options.prune, combination(options.decide)
     sizes = [len(each.log_p) for each in mined.found]
     if not sum(sizes):
         return []
     exact = np.concatenate(
         [
-            _vote(each.chosen_by, each.correct / (each.correct + each.wrong), each.log_p, decide)
+            _vote(each.chosen_by, each.correct / (each.correct + each.wrong), each.log_p, decide, prune)
             for each in mined.found
         ]
     )
+    if combine == "best":
+        rows = int(class_counts.sum())
+        return ranks(exact, 0 if decide == "b2" else tie_margin(log_factorials(rows), rows)).tolist()
     labels = np.repeat([each.label for each in mined.found], sizes)
+    if combine == "mean":
+        return scale_weights(exact, labels, MAX_WEIGHT).tolist()
     narrow = scale_weights(exact, labels, BYTE)
     if _changed_share(mined, class_counts, np.column_stack([exact, narrow])) <= TOLERATED_SHARE:
         return narrow.tolist()
     return scale_weights(exact, labels, MAX_WEIGHT).tolist()
+
+
+def ranks(exact: NDArray[np.float64], margin: float = 0) -> NDArray[np.int64]:
+    """1 for the lowest value, 2 for the next, and so on. Neighbours share a rank if there are too many."""
+    values, places = np.unique(exact, return_inverse=True)
+    dense = (np.diff(values, prepend=-np.inf) > margin).cumsum()[places]
+    return 1 + (dense - 1) * MAX_WEIGHT // dense.max(initial=MAX_WEIGHT)
 
 
 def scale_weights(exact: NDArray[np.float64], labels: NDArray[np.intp], top: int) -> NDArray[np.int64]:
