@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from .errors import InputError
+from .window import MAX_SHIFT, MAX_SIZE, MAX_STEP, MIN_SIZE, Feature
 
 MIN_CODE, MAX_CODE = -32768, 32767
 MISSING = MIN_CODE
@@ -49,6 +50,9 @@ class Input:
     offset: int = 0
     fill: int = MISSING
     categories: tuple[str, ...] = ()
+    unit: tuple[float, float] | None = (
+        None  # of a window's feature: a code is shown as unit[0] + code * unit[1]
+    )
 
     @property
     def reserves_missing(self) -> bool:
@@ -117,6 +121,19 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Window:
+    """A recording's first window ends at its sample number `size`, and another every `step` samples after.
+
+    `features[i]` makes the model's input i. A channel is coded as any input is, and never reserves MISSING.
+    """
+
+    size: int
+    step: int
+    channels: tuple[Input, ...]
+    features: tuple[Feature, ...]
+
+
+@dataclass(frozen=True)
 class Calibration:
     """Probabilities are the softmax of `scale * score**power`.
 
@@ -148,6 +165,9 @@ class Model:
     class_counts: tuple[int, ...]
     rules: tuple[Rule, ...]
     label_name: str = "label"
+    window: Window | None = None
+    group_name: str | None = None  # the column that named each row's recording
+    class_weights: tuple[float, ...] | None = None  # each class's summed row weights, if rows had any
     learner: Learner = "sigdirect"
     decide: Decision | None = None  # SigDirect's alone
     combine: Combination = "sum"
@@ -168,6 +188,8 @@ class Model:
         _require(len({each.name for each in self.inputs}) == len(self.inputs), "two inputs share a name")
         for each in self.inputs:
             _check_input(each)
+        if self.window:
+            _check_window(self.window, self.inputs)
         suited: set[int] = set()
         for number, rule in enumerate(self.rules, 1):
             if problem := _rule_problem(self, rule, suited):
@@ -178,7 +200,8 @@ class Model:
     @cached_property
     def tie_order(self) -> tuple[int, ...]:
         """Class indices, from the one that wins every tie to the one that wins none."""
-        return tuple(sorted(range(len(self.classes)), key=lambda label: -self.class_counts[label]))
+        weights = self.class_weights or self.class_counts
+        return tuple(sorted(range(len(self.classes)), key=lambda c: (-weights[c], -self.class_counts[c])))
 
     @cached_property
     def highest_score(self) -> int:
@@ -193,7 +216,12 @@ class Model:
     @cached_property
     def fingerprint(self) -> int:
         """A CRC-32 of all that firmware relies on: the inputs with their coding, and the classes."""
-        contract = [[astuple(each) for each in self.inputs], [str(label) for label in self.classes]]
+        inputs = [(e.name, e.kind, e.exponent, e.offset, e.fill, e.categories) for e in self.inputs]
+        contract = [
+            inputs,
+            [str(label) for label in self.classes],
+            *([astuple(self.window)] if self.window else []),
+        ]
         return zlib.crc32(json.dumps(contract).encode())
 
 
@@ -208,7 +236,32 @@ def _check_classes(model: Model) -> None:
     _require(len(set(classes)) == len(classes), "a class is listed twice")
     _require(len({type(label) for label in classes}) == 1, "its classes are not all of one type")
     _require(len(counts) == len(classes), "class_counts and classes differ in length")
+    weights = model.class_weights or counts
+    _require(
+        len(weights) == len(classes) and all(0 <= w < math.inf for w in weights), "class_weights is wrong"
+    )
     _require(min(counts) >= 0 and 0 < sum(counts) < 2**63, "class_counts is out of range")
+
+
+def _check_window(window: Window, inputs: tuple[Input, ...]) -> None:
+    _require(
+        MIN_SIZE <= window.size <= MAX_SIZE and 1 <= window.step <= MAX_STEP, "its window is out of range"
+    )
+    _require(len(window.features) == len(inputs), "its window has not one feature for each input")
+    _require(
+        len({each.name for each in window.channels}) == len(window.channels), "two channels share a name"
+    )
+    for each in window.channels:
+        _check_input(each)
+        _require(not each.reserves_missing, f"channel {each.name!r} reserves a code for gaps")
+    for each, feature in zip(inputs, window.features, strict=True):
+        in_range = 0 <= feature.shift <= MAX_SHIFT and abs(feature.offset) < 2**29
+        blocks = 1 <= feature.block <= (window.size // 2 if feature.kind == "difference" else 1)
+        is_plain = each.kind == "integer" and not each.reserves_missing
+        _require(
+            0 <= feature.channel < len(window.channels) and in_range and blocks and is_plain,
+            f"the feature {each.name!r} is out of range",
+        )
 
 
 def _check_figures(model: Model) -> None:
@@ -226,6 +279,8 @@ def _check_input(each: Input) -> None:
     _require(abs(each.offset) <= MAX_OFFSET, f"{where} has an offset beyond {MAX_OFFSET}")
     _require(MIN_CODE <= each.fill <= MAX_CODE, f"{where} has a fill that is no int16")
     _require(each.kind == "float" or each.exponent == each.offset == 0, f"{where} is scaled but is no float")
+    zero, step = each.unit or (0, 1)
+    _require(abs(zero) < 1e60 and 1e-12 * abs(zero) + 1e-60 < step < 1e60, f"{where} has a unit out of range")
     if each.kind == "category":
         _require(each.reserves_missing, f"{where} is a category, so its fill must be {MISSING}")
         _require(len(each.categories) <= MAX_CODE, f"{where} has more than {MAX_CODE} categories")

@@ -25,7 +25,8 @@ def quoted(name: object) -> str:
 @lru_cache(4096)
 def reading_text(each: Input, code: int) -> str:
     """The shortest decimal whose code is `code`: a cut, to within one step of the input's scale."""
-    edge, next_edge = (Decimal(math.ldexp(code + each.offset + step, -each.exponent)) for step in (0, 1))
+    zero, step = each.unit or (math.ldexp(each.offset, -each.exponent), math.ldexp(1, -each.exponent))
+    edge, next_edge = Decimal(zero + code * step), Decimal(zero + (code + 1) * step)
     rounded = (Context(digits, ROUND_CEILING).create_decimal(edge) for digits in count(1))
     shortest = next(value for value in rounded if value < next_edge).normalize()
     return f"{shortest:f}" if -6 < shortest.adjusted() < 10 else f"{shortest:e}"
