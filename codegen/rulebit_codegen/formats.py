@@ -1,5 +1,6 @@
 """The files of each output format."""
 
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from rulebit_trainer.options import check_choice
 
 from .coding import coding_tables
 from .image import image_files
-from .layouts import pack
+from .layouts import Packed, pack
 from .names import Constants, check_name
 from .packages import Package, mip_manifest, package_files
 from .rendering import render, render_with_viper
@@ -55,6 +56,7 @@ def generate(
     context |= {
         "layout": layout,
         "packed": pack(model, layout, _target(model, format)),
+        "fired_size": max(-(-len(model.rules) // 8), 1),
         "tie_order": Table("tie_order", "", model.tie_order),
     }
     if format == "micropython":
@@ -64,10 +66,18 @@ def generate(
 
 
 def _micropython_files(name: str, context: dict[str, Any], has_scorer: bool) -> dict[str, str]:
+    context = context | {"viper": False, "rules_check": _rules_check(context["model"], context["packed"])}
+    fired = {f"{name}_fired.py": render("micropython/fired.py", context | {"combine": "fired"})}
     if not has_scorer:
-        return {f"{name}.py": render("micropython/model.py", context | {"viper": False})}
+        return {f"{name}.py": render("micropython/model.py", context)} | fired
     plain, viper = render_with_viper("micropython/model.py", "micropython/viper.py", context)
-    return {f"{name}.py": plain, f"{name}_viper.py": viper}
+    return {f"{name}.py": plain, f"{name}_viper.py": viper} | fired
+
+
+def _rules_check(model: Model, packed: Packed) -> int:
+    """A small integer that changes with the rules, their order, or the tables that hold them."""
+    tables = [table.values for table in packed.tables.values()]
+    return zlib.crc32(repr(([rule.conditions for rule in model.rules], tables)).encode()) >> 2
 
 
 def write(

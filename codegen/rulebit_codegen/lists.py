@@ -13,7 +13,7 @@ from .cuts import CutTables, cut_tables
 from .sizes import Features, code_bytes
 from .tables import Line, Table, by_name, byte_width, tie_order_table
 from .tokens import BitFormat, Walk, bit_format, test_number
-from .trie import Cut, tries
+from .trie import Cut, numbering, tries
 from .ways import surcharge
 
 _SLOW_AT_SHIFTS: tuple[Target, ...] = ("atmega328p", "micropython")
@@ -57,6 +57,12 @@ class Lists:
         """In C they are the members of one struct, so that the code needs one address."""
         stream = [self._bit_table(self.bits)] if self.bits else self._cell_tables()
         return by_name(self._tie_order, *self.cuts.tables, *stream)
+
+    @cached_property
+    def rule_numbers(self) -> Table:
+        """Only `fired` reads it."""
+        numbers = list(map(numbering(self.model), (step.rule for step in self.walk.steps)))
+        return Table("rule_numbers", "The index of each vote's rule.", numbers)
 
     @cached_property
     def table_bytes(self) -> int:

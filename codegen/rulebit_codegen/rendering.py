@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rulebit_trainer import model, wording
 
-from . import names
+from . import names, trie
 
 
 @cache
@@ -28,6 +28,7 @@ def _environment() -> Environment:
     environment.globals.update(
         MISSING=model.MISSING, BEST_UNIT=model.BEST_UNIT, rule_text=wording.rule_text, zip=zip
     )
+    environment.globals.update(numbering=trie.numbering)
     return environment
 
 

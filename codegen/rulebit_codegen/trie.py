@@ -1,7 +1,7 @@
 """Rules as paths of two-sided tests, sharing what they have in common. `lists` and `branches` start here."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rulebit_trainer.errors import InputError
@@ -49,6 +49,14 @@ def tries(model: Model) -> Iterator[Node]:
     if all(list(path) == sorted(path) for path in paths):
         uses = Counter(condition for path in paths for condition in path)
         yield _trie(model, (sorted(path, key=uses.__getitem__, reverse=True) for path in paths))
+
+
+def numbering(model: Model) -> Callable[[Rule], int]:
+    """Gives each rule of a trie its index in the model. Ask once a rule: one object may stand at several."""
+    indices = defaultdict(list)
+    for index, rule in enumerate(model.rules):
+        indices[id(rule)].append(index)
+    return lambda rule: indices[id(rule)].pop()
 
 
 def cut_text(model: Model, cut: Cut) -> str:

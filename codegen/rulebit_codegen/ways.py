@@ -13,7 +13,7 @@ class Surcharge(NamedTuple):
     test: int = 0  # in branches, which have fewer registers between calls
 
 
-_BEST, _MEAN = Surcharge(200, 12, 2), Surcharge(340, 12, 2)
+_BEST, _MEAN = Surcharge(280, 12, 2), Surcharge(420, 12, 2)
 _BEST_ON_AVR, _MEAN_ON_AVR = Surcharge(400, 12, 4), Surcharge(700, 12, 8)
 
 
