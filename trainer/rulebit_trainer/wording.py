@@ -9,23 +9,28 @@ from itertools import count, groupby
 
 from .model import MAX_CODE, MISSING, Condition, Input, Model, Rule
 
-KEYWORDS = frozenset({"if", "and", "then", "is", "not", "missing"})
+KEYWORDS = frozenset({"if", "and", "or", "then", "is", "not", "missing"})
 
 
 @lru_cache(4096, typed=True)
 def quoted(name: object) -> str:
     """A name as it is if it is one plain word, else as a JSON string with nothing unprintable in it."""
     text = str(name)
-    if re.fullmatch(r"\w[\w.\-]*|-\d+", text) and text not in KEYWORDS:
+    if re.fullmatch(r"\w[\w.\-]*|-\d+", text) and text.lower() not in KEYWORDS:
         return text
     escaped = (json.dumps(letter, ensure_ascii=not letter.isprintable())[1:-1] for letter in text)
     return f'"{"".join(escaped)}"'
 
 
+def unit_of(each: Input) -> tuple[float, float]:
+    """The reading at which code 0 starts, and the width of a code."""
+    return each.unit or (math.ldexp(each.offset, -each.exponent), math.ldexp(1, -each.exponent))
+
+
 @lru_cache(4096)
 def reading_text(each: Input, code: int) -> str:
     """The shortest decimal whose code is `code`: a cut, to within one step of the input's scale."""
-    zero, step = each.unit or (math.ldexp(each.offset, -each.exponent), math.ldexp(1, -each.exponent))
+    zero, step = unit_of(each)
     edge, next_edge = Decimal(zero + code * step), Decimal(zero + (code + 1) * step)
     rounded = (Context(digits, ROUND_CEILING).create_decimal(edge) for digits in count(1))
     shortest = next(value for value in rounded if value < next_edge).normalize()
@@ -43,6 +48,16 @@ def condition_text(each: Input, condition: Condition) -> str:
             f"{name} {'is' if condition.op == '==' else 'is not'} {quoted(each.categories[condition.code])}"
         )
     return f"{name} {condition.op} {reading_text(each, condition.code)}"
+
+
+def code_text(each: Input, code: int) -> str:
+    """A reading as the model sees it."""
+    if each.reserves_missing and code == MISSING:
+        return "missing"
+    if each.kind == "category":
+        return quoted(each.categories[code])
+    beyond = {each.lowest_code: " or less", MAX_CODE: " or more"}
+    return reading_text(each, code) + beyond.get(code, "")
 
 
 def interval_text(each: Input, low: int, end: int) -> str:
@@ -75,14 +90,19 @@ def simplified(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     return tuple(kept)
 
 
+def shown(model: Model, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+    """`simplified`, and with no "is not missing" beside a test that a missing reading fails anyway."""
+    kept = simplified(conditions)
+    present = {each.input for each in kept if each.op in ("<", "==", "!=")}
+    return tuple(c for c in kept if not (c.input in present and c.tests_presence(model.inputs[c.input])))
+
+
 def conditions_text(model: Model, conditions: tuple[Condition, ...]) -> str:
     parts = []
-    for index, group in groupby(simplified(conditions), key=lambda condition: condition.input):
+    for index, group in groupby(shown(model, conditions), key=lambda condition: condition.input):
         each, same_input = model.inputs[index], list(group)
         texts = [condition_text(each, condition) for condition in same_input]
-        if [condition.op for condition in same_input] == [">=", "<"] and not same_input[0].tests_presence(
-            each
-        ):
+        if [condition.op for condition in same_input] == [">=", "<"]:
             texts = [f"{reading_text(each, same_input[0].code)} <= {texts[1]}"]
         parts += texts
     return " and ".join(parts)
