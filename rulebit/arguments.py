@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from rulebit_trainer.errors import InputError
 from rulebit_trainer.model import Decision, Layout, Learner, Target
 from rulebit_trainer.options import Options, Pruning, parse_flash
 
@@ -16,6 +17,9 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model file from `r
 DataFiles = Annotated[list[Path], Argument(metavar="DATA", help="One table or more; - is standard input.")]
 LabelColumn = Annotated[
     str | None, Option("--label", metavar="COL", help="The column of classes.", show_default="as in training")
+]
+GroupColumn = Annotated[
+    str | None, Option("--group", metavar="COL", help="The column that names each row's recording.")
 ]
 SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave out broken rows instead of stopping.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -48,6 +52,13 @@ class TrainingData:
     categorical: Annotated[
         list[str] | None, Option(metavar="COL", help="A column whose numbers are names.")
     ] = None
+    group: GroupColumn = None
+    window: Annotated[
+        int | None, Option(metavar="N", help="The rows are raw samples: classify windows of N.")
+    ] = None
+    step: Annotated[
+        int | None, Option(metavar="M", help="Samples from one window to the next.", show_default="N")
+    ] = None
     like: Annotated[
         Path | None,
         Option(metavar="OLD.json", help="Keep this model's inputs and classes, to fit its firmware."),
@@ -61,6 +72,7 @@ class DataForModel:
 
     data: DataFiles
     label: LabelColumn = None
+    group: GroupColumn = None
     skip_bad_rows: SkipBadRows = False
 
 
@@ -79,10 +91,24 @@ class Settings:
     top: Annotated[int, Option(help="How many of a class's best rules CMR averages.")] = Options.top
     min_support: Annotated[float, Option(help="CMR's least support, from 0 to 1.")] = Options.min_support
     min_confidence: Annotated[float, Option(help="CMR's least confidence.")] = Options.min_confidence
+    class_weight: Annotated[
+        list[str] | None,
+        Option(metavar="W", help="'balanced', or CLASS=WEIGHT for each class that is not 1."),
+    ] = None
     jobs: Annotated[int, Option(help="How many cores to use; -1 is all.")] = Options.jobs
 
     def options(self, learner: Learner = "auto") -> Options:
-        return Options(**vars(self) | {"flash": parse_flash(self.flash), "learner": learner})
+        parsed = {"flash": parse_flash(self.flash), "class_weight": _parse_class_weight(self.class_weight)}
+        return Options(**vars(self) | parsed, learner=learner)
+
+
+def _parse_class_weight(given: list[str] | None) -> str | dict[str, float] | None:
+    if not given or given == ["balanced"]:
+        return "balanced" if given else None
+    try:
+        return {name: float(weight) for name, weight in (each.rsplit("=", 1) for each in given)}
+    except ValueError:
+        raise InputError("--class-weight takes 'balanced', or CLASS=WEIGHT once for each class.") from None
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

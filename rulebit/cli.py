@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +15,7 @@ from .arguments import (
     ChosenLearner,
     DataFiles,
     DataForModel,
+    GroupColumn,
     ModelFile,
     Name,
     OtherLayout,
@@ -28,6 +28,7 @@ from .arguments import (
 )
 from .console import working
 from .flash_command import flash
+from .rule_commands import edit, explain, report, rules
 
 app = Typer(
     help="Train readable if-then rules, and run them on a microcontroller.",
@@ -103,13 +104,17 @@ def compare(source: TrainingData, settings: Settings, as_json: AsJson = False) -
 
 @app.command()
 def predict(
-    model: ModelFile, data: DataFiles, skip_bad_rows: SkipBadRows = False, as_json: AsJson = False
+    model: ModelFile,
+    data: DataFiles,
+    group: GroupColumn = None,
+    skip_bad_rows: SkipBadRows = False,
+    as_json: AsJson = False,
 ) -> None:
     """Classify each row, as CSV on standard output."""
     with working():
         from . import workflows
 
-        columns = workflows.predict(model, DataForModel(data, skip_bad_rows=skip_bad_rows))
+        columns = workflows.predict(model, DataForModel(data, group=group, skip_bad_rows=skip_bad_rows))
     printing.predictions(columns, as_json)
 
 
@@ -124,19 +129,8 @@ def evaluate(model: ModelFile, source: DataForModel, as_json: AsJson = False) ->
     _finish(result, printing.evaluation, as_json)
 
 
-@app.command()
-def rules(model: ModelFile, as_json: AsJson = False) -> None:
-    """Print the rules, with their support, confidence and p."""
-    with working():
-        from rulebit_trainer.model_file import load_model
-
-        from .readable import ReadableRule
-
-        loaded = load_model(model)
-    if as_json:
-        printing.as_json({"rules": [asdict(ReadableRule.of(loaded, rule)) for rule in loaded.rules]})
-    else:
-        printing.rules(loaded)
+for command in (rules, edit, explain, report):
+    app.command()(command)
 
 
 @app.command("compile")

@@ -1,6 +1,6 @@
 """The scikit-learn estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -9,25 +9,25 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_consistent_length, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from rulebit_codegen import Format, write
 from rulebit_trainer import sigdirect
 from rulebit_trainer.calibration import probabilities
-from rulebit_trainer.columns import readings_of
-from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.examples import Examples
+from rulebit_trainer.labels import index_among
 from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Decision, Layout, Learner, Model, Target
 from rulebit_trainer.model_file import load_model, save_model
 from rulebit_trainer.options import Options, Pruning, parse_flash
-from rulebit_trainer.preparing import examples_for_retraining, examples_like, make_examples
+from rulebit_trainer.preparing import examples_like, prepare
+from rulebit_trainer.rows import Rows, code_rows
 from rulebit_trainer.scoring import Scorer, margins
 from rulebit_trainer.training import train
 
 from .costs import COSTS
-from .frames import as_frame, as_labels, input_columns, placeholder_names
+from .frames import as_data, name_of, placeholder_names
 from .readable import ReadableRule
 
 
@@ -52,6 +52,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         min_support: float = Options.min_support,
         min_confidence: float = Options.min_confidence,
         categorical: Sequence[str | int] | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
+        window: int | None = None,
+        step: int | None = None,
         like: str | PathLike[str] | None = None,
         n_jobs: int | None = -1,
     ) -> None:
@@ -66,6 +69,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.min_support = min_support
         self.min_confidence = min_confidence
         self.categorical = categorical
+        self.class_weight = class_weight
+        self.window = window
+        self.step = step
         self.like = like
         self.n_jobs = n_jobs
 
@@ -74,14 +80,21 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any, validation: tuple[Any, Any] | None = None) -> Self:
-        """`validation` is an (X, y) to judge models on, in place of rows held out from training."""
-        options, examples, held = self._options(), self._examples(X, y), None
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        validation: tuple[Any, ...] | None = None,
+    ) -> Self:
+        """`groups` names each row's recording. `validation`, an (X, y) or (X, y, groups), judges models."""
+        options, examples, held = self._options(), self._examples(X, y, groups, sample_weight), None
         if validation is not None:
-            frame = input_columns(examples.inputs, validation[0])
-            held = examples_like(examples, frame, as_labels(validation[1]))
-        name = getattr(y, "name", None)
-        return self._adopt(train(examples, options, COSTS, name if isinstance(name, str) else "label", held))
+            known = examples.model(())
+            held = examples_like(known, as_data(known.columns, *validation))
+        names = {"label_name": name_of(y) or "label", "group_name": name_of(groups)}
+        return self._adopt(train(examples, options, COSTS, held, **names))
 
     def significant_rules(self, X: Any, y: Any) -> list[ReadableRule]:
         """Every significant, non-redundant rule that SigDirect finds, before pruning. Needs no `fit`."""
@@ -97,29 +110,34 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return [ReadableRule.of(self.model_, rule) for rule in self.model_.rules]
 
-    def encode(self, X: Any) -> NDArray[np.int16]:
-        """Exactly what the generated `predict` takes, row by row."""
-        check_is_fitted(self)
-        inputs = self.model_.inputs
-        return encode_readings(inputs, readings_of(inputs, input_columns(inputs, X)))[0]
+    def encode(self, X: Any, groups: Any = None) -> NDArray[np.int16]:
+        """Exactly what the generated `predict` takes: one row for each row of X, or for each window."""
+        return self._rows(X, None, groups).codes
 
-    def scores(self, X: Any) -> NDArray[np.int32]:
+    def scores(self, X: Any, groups: Any = None) -> NDArray[np.int32]:
         """Rows x classes: the integer sums, as the generated `scores` gives them."""
-        codes = self.encode(X)
+        codes = self.encode(X, groups)
         return self._scorer.scores(codes)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        codes = self.encode(X)
+    def predict(self, X: Any, groups: Any = None) -> NDArray[Any]:
+        codes = self.encode(X, groups)
         return self.classes_[self._scorer.predict(codes)]
 
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+    def predict_proba(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
         """Probabilities calibrated on held-out rows. The largest is always `predict`'s answer."""
-        scores = self.scores(X)
+        scores = self.scores(X, groups)
         return probabilities(self.model_, scores, self._scorer.best(scores))
 
-    def margin(self, X: Any) -> NDArray[np.int32]:
+    def margin(self, X: Any, groups: Any = None) -> NDArray[np.int32]:
         """The highest score less the second highest, as the device gives it."""
-        return margins(self.scores(X))
+        return margins(self.scores(X, groups))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> float:
+        """The accuracy, over rows or over windows."""
+        rows = self._rows(X, y, groups)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows.numbers - 1]
+        right = index_among(self.model_.classes, rows.labels) == self._scorer.predict(rows.codes)
+        return float(np.average(right, weights=weights))
 
     def save(self, path: str | PathLike[str]) -> None:
         check_is_fitted(self)
@@ -141,21 +159,22 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         shared["flash"] = parse_flash(self.flash)
         return Options(**shared, jobs=self.n_jobs or 1)
 
-    def _examples(self, X: Any, y: Any) -> Examples:
+    def _examples(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Examples:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        frame, labels = as_frame(X), as_labels(y)
-        check_consistent_length(frame, labels)
-        if self.like is not None:
-            old = load_model(Path(self.like))
-            return examples_for_retraining(old, input_columns(old.inputs, X), labels)
+        old = None if self.like is None else load_model(Path(self.like))
+        data = as_data(old and old.columns, X, y, groups, sample_weight)
         listed = [self.categorical] if isinstance(self.categorical, str) else self.categorical
-        by_position: dict[Any, str] = dict(enumerate(frame.columns))
+        by_position: dict[Any, str] = dict(enumerate(data.frame.columns))
         categorical = [str(by_position.get(each, each)) for each in ([] if listed is None else listed)]
-        return make_examples(frame, labels, categorical)
+        return prepare(data, categorical, self.window, self.step, old)
+
+    def _rows(self, X: Any, y: Any, groups: Any) -> Rows:
+        check_is_fitted(self)
+        return code_rows(self.model_, as_data(self.model_.columns, X, y, groups))
 
     def _adopt(self, model: Model) -> Self:
-        names = [each.name for each in model.inputs]
+        names = [each.name for each in model.columns]
         self.model_ = model
         self.classes_ = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
         self.n_features_in_ = len(names)
@@ -175,4 +194,6 @@ def load(path: str | PathLike[str]) -> RuleClassifier:
         for field in fields(Options)
         if getattr(model, field.name, None)
     }
+    if model.window:
+        settings |= {"window": model.window.size, "step": model.window.step}
     return RuleClassifier(**settings, categorical=categorical or None)._adopt(model)

@@ -11,6 +11,27 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from rulebit_trainer.errors import InputError, listing
 from rulebit_trainer.model import Input
+from rulebit_trainer.rows import Data
+
+
+def as_data(columns: Sequence[Input] | None, X: Any, y: Any, groups: Any = None, weights: Any = None) -> Data:
+    """With `columns`, the frame holds just those, in order."""
+    frame = as_frame(X) if columns is None else input_columns(columns, X)
+    data = Data(
+        frame,
+        labels=None if y is None else as_labels(y),
+        groups=None if groups is None else np.asarray(groups),
+        weights=None if weights is None else np.asarray(weights, np.float64),
+    )
+    for name, values in (("y", data.labels), ("groups", data.groups), ("sample_weight", data.weights)):
+        if values is not None and values.shape != (len(frame),):
+            raise InputError(f"X has {len(frame):,} rows, but {name} has the shape {values.shape}.")
+    return data
+
+
+def name_of(column: Any) -> str | None:
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) else None
 
 
 def input_columns(inputs: Sequence[Input], X: Any) -> pd.DataFrame:

@@ -10,10 +10,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from rulebit_trainer.model import Model
-from rulebit_trainer.wording import decision_text, quoted
-
-from .readable import ReadableRule
+from rulebit_trainer.wording import quoted
 
 Result = Mapping[str, Any]
 
@@ -23,6 +20,7 @@ _COSTS = {
     "flash": ("flash", "{:,} bytes"),
     "encode_flash": ("encode adds", "{:,} bytes"),
     "ram": ("static RAM", "{:,} bytes"),
+    "state_bytes": ("window state", "{:,} bytes"),
     "stack": ("peak stack", "{:,} bytes"),
     "heap": ("heap after import", "{:,} bytes"),
     "mean_instructions": ("instructions, mean", "{:,.0f}"),
@@ -41,7 +39,7 @@ def as_json(result: Any) -> None:
 
 def training(result: Result) -> None:
     print(
-        f"Trained on {result['rows']:,} rows and {len(result['inputs']):,} inputs. "
+        f"Trained on {result['rows']:,} {result['unit']} and {len(result['inputs']):,} inputs. "
         f"The label is {quoted(result['label'])}, with {len(result['class_counts'])} classes."
     )
     if len(result["compared"]) > 1:
@@ -49,21 +47,32 @@ def training(result: Result) -> None:
             (t["learner"], _percent(t["accuracy"]), f"{t['rules']:,}", f"{t['flash']:,}")
             for t in result["compared"]
         ]
-        table([("tried on part of the rows", "held-out accuracy", "rules", "bytes"), *rows])
+        table(
+            [
+                (
+                    "tried on part of the rows",
+                    "held-out accuracy" + ", weighted" * result["weighted"],
+                    "rules",
+                    "bytes",
+                ),
+                *rows,
+            ]
+        )
     source = f" from {result['learner']}" if result["rules"] else ""
     size = f"at most {result['flash']:,} bytes on {result['target']}"
     print(f"The model has {result['rules']:,} rules{source}, in {size}.")
     if result["accuracy"] is not None:
         print(f"Held-out accuracy: {_percent(result['accuracy'])}")
+        _classes(result["classes"])
     if "emulation" in result:
         print()
-        emulation(result["emulation"], "accuracy on the training rows")
+        emulation(result["emulation"] | {"classes": []}, "accuracy on the training rows")
     print()
     files(result)
 
 
 def evaluation(result: Result) -> None:
-    print(f"{result['rows']:,} rows, labelled by {quoted(result['label'])}:")
+    print(f"{result['rows']:,} {result['unit']}, labelled by {quoted(result['label'])}:")
     table(
         [
             ("accuracy", _percent(result["accuracy"])),
@@ -95,18 +104,13 @@ def emulation(result: Result, accuracy_title: str = "accuracy") -> None:
         rows.append((accuracy_title, _percent(result["accuracy"])))
     checked = f"{result['rows']:,} rows and {result['probes']:,} probes"
     table([*rows, ("disagreements", f"{result['disagreements']:,} in {checked}")], align="<")
+    if result["classes"]:
+        print()
+        _classes(result["classes"])
 
 
 def files(result: Result) -> None:
     print(f"Wrote {', '.join(result['files'])}")
-
-
-def rules(model: Model) -> None:
-    print(f"# {len(model.rules):,} rules for {quoted(model.label_name)}. {decision_text(model)}")
-    print(f"# If no rule holds, the answer is {quoted(model.classes[model.tie_order[0]])}.")
-    print("# p is not corrected for the number of rules tried.")
-    for rule in model.rules:
-        print(ReadableRule.of(model, rule))
 
 
 def comparison(result: Result) -> None:

@@ -57,7 +57,7 @@ def _spread(examples: Examples, most: int) -> Examples:
 
 
 def _log_prior(model: Model) -> Floats:
-    return np.log(np.array(model.class_counts) + 0.5)
+    return np.log(np.array(model.class_weights or model.class_counts) + 0.5)
 
 
 def _typical_score(scorer: Scorer, codes: NDArray[np.int16]) -> float:

@@ -31,7 +31,7 @@ def fit_inputs(
                 inputs.append(_fit_category(name, distinct))
                 readings[:, position] = _category_readings(inputs[-1], indices, distinct)
                 continue
-        readings[:, position] = _number_readings(name, column)
+        readings[:, position] = number_readings(name, column)
         inputs.append(fit_number(name, readings[:, position], labels, n_classes))
     return tuple(inputs), readings
 
@@ -45,7 +45,7 @@ def readings_of(inputs: Sequence[Input], frame: pd.DataFrame) -> NDArray[np.floa
         if each.kind == "category":
             readings[:, position] = _category_readings(each, *_factorize(column))
         else:
-            readings[:, position] = _number_readings(each.name, column)
+            readings[:, position] = number_readings(each.name, column)
     return readings
 
 
@@ -84,7 +84,7 @@ def _is_number(value: Any) -> bool:
     return True
 
 
-def _number_readings(name: str, column: pd.Series) -> NDArray[np.float32]:
+def number_readings(name: str, column: pd.Series) -> NDArray[np.float32]:
     if _is_number_type(column.dtype):
         return _as_float32(column)
     indices, distinct = _factorize(column)

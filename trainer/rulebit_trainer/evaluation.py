@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import listing
 from .labels import UNKNOWN, index_among
 from .messages import notes
 from .model import Label, Model
 from .scoring import Scorer
+
+Counts = tuple[tuple[int, int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,33 @@ def evaluate(model: Model, codes: NDArray[np.int16], labels: NDArray[Any]) -> Ev
         )
     scorer = Scorer(model)
     scores = scorer.scores(codes)
-    return summarise(model.classes, truth, scorer.best(scores), scores.max(axis=1) == 0)
+    predicted = scorer.best(scores)
+    warn_of_silent_classes(model.classes, truth, predicted)
+    return summarise(model.classes, truth, predicted, scores.max(axis=1) == 0)
+
+
+def warn_of_silent_classes(
+    classes: tuple[Label, ...], truth: NDArray[np.int32], predicted: NDArray[Any]
+) -> None:
+    counts = zip(classes, class_counts(len(classes), truth, predicted), strict=True)
+    if silent := [label for label, (rows, answers, _) in counts if rows and not answers]:
+        notes.warning(
+            f"The model never predicts {listing(silent)}. For a rare class, train with class weights."
+        )
+
+
+def class_counts(size: int, truth: NDArray[np.int32], predicted: NDArray[Any]) -> Counts:
+    """For each class: its rows, the times that it was the answer, and the times that was right."""
+    parts = truth, predicted, truth[truth == predicted]
+    rows, answers, hits = (np.bincount(each[each >= 0], minlength=size)[:size].tolist() for each in parts)
+    return tuple(zip(rows, answers, hits, strict=True))
+
+
+def class_results(classes: tuple[Label, ...], counts: Counts) -> list[ClassResult]:
+    return [
+        ClassResult(label, rows, hits / rows if rows else None, hits / answers if answers else None)
+        for label, (rows, answers, hits) in zip(classes, counts, strict=False)
+    ]
 
 
 def summarise(
@@ -51,16 +80,11 @@ def summarise(
 ) -> Evaluation:
     size, known = len(classes), truth != UNKNOWN
     confusion = np.bincount(truth[known] * size + predicted[known], minlength=size**2).reshape(size, size)
-    hits, rows = confusion.diagonal().tolist(), confusion.sum(axis=1).tolist()
-    answers = np.bincount(predicted, minlength=size).tolist()
-    results = [
-        ClassResult(label, count, hit / count if count else None, hit / answered if answered else None)
-        for label, hit, count, answered in zip(classes, hits, rows, answers, strict=True)
-    ]
+    results = class_results(classes, class_counts(size, truth, predicted))
     recalls = [result.recall for result in results if result.recall is not None]
     return Evaluation(
         rows=len(truth),
-        accuracy=sum(hits) / len(truth),
+        accuracy=float((truth == predicted).mean()),
         balanced_accuracy=sum(recalls) / max(len(recalls), 1),
         unmatched=float(unmatched.mean()),
         classes=results,

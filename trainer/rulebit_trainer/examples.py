@@ -30,6 +30,12 @@ class Examples:
     def row_weights(self) -> NDArray[np.float64]:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def groups_per_class(self) -> NDArray[np.intp]:
+        assert self.groups is not None
+        pairs = np.unique(self.groups * len(self.classes) + self.labels)
+        return np.bincount(pairs % len(self.classes), minlength=len(self.classes))
+
     def take(self, rows: NDArray[Any]) -> Self:
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError
 from .examples import Examples
 
 PARTS = 5
@@ -27,26 +28,52 @@ def make_folds(examples: Examples, every_part: bool = False) -> list[Fold]:
     """Hold out each of up to five parts: fewer in a large table, and none in a tiny one."""
     if len(examples) < _FEWEST_ROWS:
         return []
-    runs = _runs(examples.labels, examples.class_counts)
+    if examples.groups is not None and examples.groups_per_class.max() < 2:
+        raise InputError(
+            "No class has two recordings, so none can be held out. Record more, give a validation file, "
+            "or leave out the group."
+        )
+    runs = _runs(examples)
     parts = _deal(runs, examples.labels, len(examples.classes))[runs]
     wanted = PARTS if every_part or len(examples) <= _SMALL else 3 if len(examples) <= _LARGE else 1
-    splits = (parts == part for part in range(wanted))
-    return [Fold(examples.take(~held), examples.take(held), runs[held]) for held in splits if held.any()]
+    splits = [parts == part for part in np.unique(parts)[:wanted]]
+    folds = [Fold(examples.take(~_near(held, examples)), examples.take(held), runs[held]) for held in splits]
+    return [fold for fold in folds if len(fold.train)]
+
+
+def _near(held: NDArray[np.bool_], examples: Examples) -> NDArray[np.bool_]:
+    """The held rows, and the windows that share samples with them."""
+    if examples.window is None or examples.groups is not None:
+        return held
+    reach, before = _overlapping(examples), np.append(0, held.cumsum())
+    rows = np.arange(len(held))
+    return before[np.minimum(rows + reach + 1, len(held))] > before[np.maximum(rows - reach, 0)]
+
+
+def _overlapping(examples: Examples) -> int:
+    """How many windows on either side share samples with one."""
+    return (examples.window.size - 1) // examples.window.step if examples.window else 0
 
 
 def given_fold(examples: Examples, held: Examples) -> Fold:
-    return Fold(examples, held, _runs(held.labels, held.class_counts))
+    return Fold(examples, held, _runs(held))
 
 
-def _runs(labels: NDArray[np.int32], counts: NDArray[np.intp]) -> NDArray[np.intp]:
+def _runs(examples: Examples) -> NDArray[np.intp]:
     """Each row's run, numbered from 0."""
+    if examples.groups is not None:
+        return np.unique(examples.groups, return_inverse=True)[1]
+    labels, counts = examples.labels, examples.class_counts
+    # Runs are long beside the overlap of windows, since training loses the windows at their edges.
+    shortest = max(4 * _overlapping(examples), 1)
     changes = labels[1:] != labels[:-1]
     if np.count_nonzero(changes) < np.count_nonzero(counts):  # sorted by class
         firsts = np.flatnonzero(np.append(True, changes))
+        how_many = np.clip(counts // shortest, PARTS, _RUNS)[labels]
         block = np.append(0, changes.cumsum())
-        runs = block * _RUNS + (np.arange(len(labels)) - firsts[block]) * _RUNS // counts[labels]
+        runs = block * _RUNS + (np.arange(len(labels)) - firsts[block]) * how_many // counts[labels]
     else:
-        runs = np.arange(len(labels)) * _RUNS // len(labels)
+        runs = np.arange(len(labels)) * min(max(len(labels) // shortest, PARTS), _RUNS) // len(labels)
     return np.unique(runs, return_inverse=True)[1]
 
 

@@ -179,6 +179,7 @@ class Model:
     flash: int | None = None  # the budget in bytes that it was trained for
     calibration: Calibration = Calibration()
     held_out_accuracy: float | None = None
+    held_out_counts: tuple[tuple[int, int, int], ...] = ()  # for each class: rows, answers, right answers
     trials: tuple[Trial, ...] = ()
 
     def __post_init__(self) -> None:
@@ -196,6 +197,11 @@ class Model:
                 raise InputError(f"rule {number} {problem}")
         _require(0 <= self.top <= MAX_TOP * (self.combine == "mean"), "its top is out of range")
         _require(self.highest_score <= MAX_SCORE, f"the weights of one class sum to more than {MAX_SCORE}")
+
+    @property
+    def columns(self) -> tuple[Input, ...]:
+        """What users' data holds: the inputs, or the channels that they are computed from."""
+        return self.window.channels if self.window else self.inputs
 
     @cached_property
     def tie_order(self) -> tuple[int, ...]:
@@ -269,6 +275,7 @@ def _check_figures(model: Model) -> None:
     _require(0 < scale < 1e9 and 0 < power <= 1 and 0 < prior_power <= 1, "its calibration is out of range")
     _require(0 < model.alpha < 1, "its alpha is out of range")
     _require(model.flash is None or model.flash >= 0, "its flash budget is negative")
+    _require(len(model.held_out_counts) in (0, len(model.classes)), "held_out_counts has the wrong length")
     shares = [model.held_out_accuracy or 0, *(trial.accuracy for trial in model.trials)]
     _require(all(0 <= share <= 1 for share in shares), "an accuracy is out of range")
 

@@ -1,6 +1,7 @@
 """What a user can ask of training, checked once for every interface."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
@@ -23,6 +24,7 @@ class Options:
     min_confidence: float = 0.95
     layout: Layout | None = None
     target: Target = "cortex-m0plus"
+    class_weight: str | Mapping[Any, float] | None = None
     jobs: int = -1  # as joblib counts them: -1 is every core
 
     def __post_init__(self) -> None:
@@ -39,6 +41,10 @@ class Options:
         for name, share in (("min_support", self.min_support), ("min_confidence", self.min_confidence)):
             if not (isinstance(share, Real) and 0 <= share <= 1):
                 raise InputError(f"{name} must be from 0 to 1, not {share!r}.")
+        if self.learner in ("auto", "budget") and self.decide[0] != "s":
+            raise InputError(
+                f"{self.decide} is a way for SigDirect to decide. Choose the learner sigdirect too."
+            )
         if not isinstance(self.jobs, Integral) or self.jobs == 0:
             raise InputError(f"jobs must be a number of cores, or -1 for all, not {self.jobs!r}.")
 

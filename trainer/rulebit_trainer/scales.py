@@ -21,11 +21,15 @@ def fit_number(name: str, readings: NDArray[np.float32], labels: NDArray[np.int3
     ordered = np.sort(readings[np.isfinite(readings)]).astype(np.float64)
     if len(ordered) == 0:
         return Input(name, "integer")
-    whole = ordered[0] >= MIN_CODE and ordered[-1] <= MAX_CODE and (ordered == np.floor(ordered)).all()
+    whole = fits_as_it_is(ordered)
     exponent, offset = (0, 0) if whole else _scale(ordered, readings, labels, n_classes)
     median = math.floor(math.ldexp(ordered[len(ordered) // 2], exponent)) - offset
     fill = MISSING if np.isnan(readings).any() else min(max(median, MIN_CODE + 1), MAX_CODE)
     return Input(name, "integer" if whole else "float", exponent, offset, fill)
+
+
+def fits_as_it_is(ordered: NDArray[np.float64]) -> bool:
+    return bool(ordered[0] >= MIN_CODE and ordered[-1] <= MAX_CODE and (ordered == np.floor(ordered)).all())
 
 
 def _scale(
@@ -33,7 +37,7 @@ def _scale(
 ) -> tuple[int, int]:
     """The scale that spans every reading, unless it blurs the places where cuts may lie."""
     low, high = ordered[0], ordered[-1]
-    exponent = _finest_exponent(max(abs(low), abs(high)))
+    exponent = finest_exponent(max(abs(low), abs(high)))
     if high > low:
         exponent = max(min(exponent, math.floor(math.log2(_SPAN / (high - low)))), -MAX_EXPONENT)
     spanning = exponent, math.floor(math.ldexp((low + high) / 2, exponent))
@@ -46,7 +50,7 @@ def _scale(
     return int(exponents[best]), int(offsets[best])
 
 
-def _finest_exponent(magnitude: float) -> int:
+def finest_exponent(magnitude: float) -> int:
     """A float32 of this size has no finer detail, and the offset stays in range."""
     return min(24 - math.frexp(magnitude)[1], MAX_EXPONENT)
 
@@ -75,7 +79,7 @@ def _likely_cuts(
 def _windows(anchors: NDArray[np.float64], spanning: tuple[int, int]) -> tuple[NDArray, NDArray]:
     """Exponents and offsets to try, widest first: each finer scale, centred on or starting at an anchor."""
     anchors = np.unique(anchors)[:: 1 + len(anchors) // 64]
-    finest = np.array([_finest_exponent(abs(anchor)) for anchor in anchors])
+    finest = np.array([finest_exponent(abs(anchor)) for anchor in anchors])
     exponents = np.arange(spanning[0] + 1, spanning[0] + _FINER_STEPS)
     step, anchor = np.nonzero(exponents[:, None] <= finest)
     centres = np.floor(np.ldexp(anchors[anchor], exponents[step]))

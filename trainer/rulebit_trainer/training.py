@@ -1,22 +1,26 @@
 """Runs the learners, compares them on held-out rows, and calibrates the winner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from . import budget, covering, sigdirect
 from .calibration import calibrated
 from .errors import InputError
+from .evaluation import class_counts, warn_of_silent_classes
 from .examples import Examples
 from .folds import Fold, given_fold, make_folds
 from .messages import notes
 from .model import Condition, Model, Rule, Trial
 from .options import Options
 from .prices import Costs
+from .scoring import predict
 from .sigdirect.trimming import trimmed
 from .validation import Verdict, answer
+from .weighting import reweighted, weighted
 from .workers import run_all
 
+_WEIGHING = "auto", "budget", "sigdirect"  # the others cover rows, and have no weights to fit
 _TRIAL_EFFORT = 0.01  # of SigDirect's work limit, on a fold
 
 
@@ -33,21 +37,20 @@ def train(
     examples: Examples,
     options: Options,
     costs: Costs,
-    label_name: str = "label",
     validation: Examples | None = None,
+    **names: str | None,
 ) -> Model:
-    blank = examples.model(
-        (),
-        label_name=label_name,
-        learner="budget" if options.learner == "auto" else options.learner,
-        alpha=options.alpha,
-        layout=options.chosen_layout,
-        target=options.target,
-        flash=options.flash,
-    )
+    """`names` gives the model's `label_name` and `group_name`."""
+    examples = weighted(examples, options.class_weight)
+    if examples.weights is not None and (options.learner not in _WEIGHING or options.decide[0] != "s"):
+        raise InputError(
+            "Weights need rules that are summed: the learners auto, budget, or sigdirect with s1 to s3."
+        )
+    blank = _blank(examples, options, names)
     _check_budget(blank, costs)
-    folds = make_folds(examples) if validation is None else [given_fold(examples, validation)]
-    if not folds:
+    if validation is not None:
+        folds = [given_fold(examples, weighted(validation, options.class_weight))]
+    elif not (folds := make_folds(examples)):
         notes.warning(
             f"{len(examples)} rows are too few to hold any out, so nothing shows that the rules hold."
         )
@@ -59,29 +62,48 @@ def train(
             f"Nothing beat the most common class on held-out rows, so the model has no rules and always "
             f"answers {blank.classes[blank.tie_order[0]]!r}."
         )
-        winner = _Entry(Verdict(folds, [answer(blank, fold) for fold in folds]), lambda: blank, ())
-    model, verdict = winner.finish(), winner.verdict
-    if not model.rules and winner.tried:
+        model, verdict = blank, Verdict(folds, [answer(blank, fold) for fold in folds])
+    else:
+        model, verdict = winner.finish(), winner.verdict
+        _warn_of_shortcomings(model, examples)
+    tried = [(its_model, fold.held) for its_model, fold in zip(verdict.models, verdict.folds, strict=True)]
+    model = calibrated(model, examples, tried)
+    return _with_findings(model, verdict, entries, costs) if folds else model
+
+
+def _blank(examples: Examples, options: Options, names: Mapping[str, str | None]) -> Model:
+    """The model with no rules."""
+    learner = "budget" if options.learner == "auto" else options.learner
+    wishes = {"layout": options.chosen_layout, "target": options.target, "flash": options.flash}
+    return examples.model((), learner=learner, alpha=options.alpha, **wishes, **names)
+
+
+def _warn_of_shortcomings(model: Model, examples: Examples) -> None:
+    if model.rules:
+        warn_of_silent_classes(model.classes, examples.labels, predict(model, examples.codes))
+    else:
         fitting = "" if model.flash is None else f" that fits in {model.flash} bytes"
         notes.warning(f"Found no significant rule{fitting}, so the model always gives the most common class.")
     if not model.search_complete:
         notes.warning("The search was cut at its work limit: the model is usable, but may lack longer rules.")
-    model = calibrated(
-        model, examples, [(m, f.held) for m, f in zip(verdict.models, verdict.folds, strict=True)]
+
+
+def _with_findings(model: Model, verdict: Verdict, entries: list[_Entry], costs: Costs) -> Model:
+    tried = [(each, each is entry.verdict) for entry in entries for each in entry.tried]
+    trials = [_trial(*each, costs) for each in tried] if len(tried) > 1 else []
+    return replace(
+        model,
+        held_out_accuracy=float((verdict.predicted == verdict.labels).mean()),
+        held_out_counts=class_counts(len(model.classes), verdict.labels, verdict.predicted),
+        trials=tuple(dict.fromkeys(trials)),
     )
-    if not folds:
-        return model
-    if options.learner not in ("auto", "budget"):
-        return replace(model, held_out_accuracy=verdict.accuracy)
-    trials = (_trial(each, each is entry.verdict, costs) for entry in entries for each in entry.tried)
-    return replace(model, held_out_accuracy=verdict.accuracy, trials=tuple(dict.fromkeys(trials)))
 
 
 def _enter(
     examples: Examples, folds: list[Fold], blank: Model, options: Options, costs: Costs
 ) -> list[_Entry]:
     """The learners that `options` asks for, the one that wins a tie first."""
-    if options.learner not in ("auto", "budget", "sigdirect"):
+    if options.learner not in _WEIGHING:
         return [_enter_covering(examples, folds[0], blank, options, costs)]
     if options.learner == "sigdirect":
         folds = folds[:1]
@@ -114,7 +136,7 @@ def _enter_covering(examples: Examples, fold: Fold, blank: Model, options: Optio
 
 
 def _sigdirect(examples: Examples, blank: Model, options: Options, effort: float) -> Model:
-    return _with_rules(blank, sigdirect.learn(examples, options, effort=effort))
+    return reweighted(_with_rules(blank, sigdirect.learn(examples, options, effort=effort)), examples)
 
 
 def _with_rules(blank: Model, found: Model) -> Model:

@@ -31,7 +31,7 @@ def answer(model: Model, fold: Fold) -> Answers:
     chances = softmax(_SHARPNESS * model.calibration.scale * scores.astype(np.float64))[
         rows, fold.held.labels
     ]
-    return Answers(model, predicted, 1 - chances)
+    return Answers(model, predicted, (1 - chances) * fold.held.row_weights)
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,10 @@ class Verdict:
         return np.concatenate([fold.held.labels for fold in self.folds])
 
     @property
+    def weights(self) -> NDArray[np.float64]:
+        return np.concatenate([fold.held.row_weights for fold in self.folds])
+
+    @property
     def predicted(self) -> NDArray[np.intp]:
         return np.concatenate([each.predicted for each in self.answers])
 
@@ -59,7 +63,8 @@ class Verdict:
 
     @property
     def accuracy(self) -> float:
-        return float((self.predicted == self.labels).mean())
+        """Each row counts by its weight."""
+        return float(self.weights[self.predicted == self.labels].sum() / max(self.weights.sum(), 1e-300))
 
     def is_as_good_as(self, best: "Verdict", standard_errors: float) -> bool:
         runs = np.unique(np.concatenate([fold.runs for fold in self.folds]), return_inverse=True)[1]
@@ -78,4 +83,5 @@ class Verdict:
             labels
         )  # as for Cohen's kappa
         needed = _STANDARD_ERRORS_FROM_CHANCE * np.sqrt(max(float(variance), 0))
-        return bool(self.accuracy > true[commonest] and self.accuracy - by_luck > needed)
+        is_better = self.weights[predicted == labels].sum() > self.weights[labels == commonest].sum()
+        return bool(is_better and (predicted == labels).mean() - by_luck > needed)

@@ -1,7 +1,7 @@
 """The budget learner: significant rules, chosen and weighted for accuracy per byte."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from ..examples import Examples
@@ -32,8 +32,7 @@ class Plan:
 
     def carry_out(self, examples: Examples, costs: Costs) -> Model:
         progress.info("Refitting on all %d rows", len(examples))
-        counts = tuple(examples.class_counts.tolist())
-        models = [replace(model, class_counts=counts) for model in self.verdict.models]
+        models = self.verdict.models
         has_room = models[0].flash is not None and not self.fills_budget
         if has_room and len(models) > 1 and self.verdict.accuracy < _AS_GOOD_AS_PERFECT:
             return blended(examples, models, costs, self.smoothed)

@@ -36,8 +36,8 @@ class Growth:
         rows = with_jittered_copies(examples) if smoothed else examples
         self._start, self._bit_prices, self._rounds = start, prices, 0
         self._cuts = make_cuts(rows, (each for rule in start.rules for each in rule.conditions))
-        self._row_weights = np.ones(len(rows))
-        self._row_weights[len(examples) :] = len(examples) / max(len(rows) - len(examples), 1)
+        self._row_weights = rows.row_weights.copy()
+        self._row_weights[len(examples) :] *= len(examples) / max(len(rows) - len(examples), 1)
         odds = np.ones((len(rows.classes), len(rows)))
         self._loss = Loss(rows.labels, self._row_weights.copy(), odds, odds.sum(axis=0), _RIDGE, _HEAVIEST)
         words = self._cuts.bits.shape[1]

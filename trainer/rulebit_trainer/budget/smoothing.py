@@ -1,7 +1,5 @@
 """Jittered copies of rows, which push a small table's cuts away from its rows."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..examples import Examples
@@ -31,8 +29,6 @@ def with_jittered_copies(examples: Examples) -> Examples:
             moved = np.rint(start + _JITTER * (first - second)).clip(each.lowest_code, column.max())
             present = np.minimum(start, np.minimum(first, second)) >= each.lowest_code
             copies[:, index] = np.where(present, moved, start)
-    return replace(
-        examples,
-        codes=np.concatenate([examples.codes, copies]),
-        labels=np.concatenate([examples.labels, labels]),
-    )
+    both = examples.take(np.append(np.arange(len(examples)), originals))
+    both.codes[len(examples) :] = copies
+    return both

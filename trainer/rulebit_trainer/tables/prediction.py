@@ -24,17 +24,27 @@ def read_for(
     *,
     label: str | None,
     need_labels: bool,
+    want_labels: bool = False,
     classes: Sequence[Label] = (),
     group: str | None = None,
+    need_group: bool = True,
     skip_bad_rows: bool = False,
 ) -> Table:
     """Read the columns that `inputs` name, in that order, with one row for each row of data.
 
-    Labels are read only if `need_labels`; without `label` they are the last column that is no input.
+    Labels are read if `need_labels`, or if `want_labels` and every file has them. Without `label` they
+    are the last column that is no input. So too the group, unless `need_group`, may be absent.
     """
     wanted = _Wanted(inputs, label, need_labels, group)
     names = [name for name in (*wanted.names, label, group) if name is not None]
     sheets = read_sheets(paths, Request(names, wanted.as_text))
+
+    def all_have(name: str | None) -> bool:
+        return name is not None and all(lookup(sheet.names, name) is not None for sheet in sheets)
+
+    need_labels |= want_labels and all_have(label)
+    group = group if need_group or all_have(group) else None
+    wanted = _Wanted(inputs, label, need_labels, group)
     places = [wanted.places(sheet) for sheet in sheets]
 
     def column(name: str, slot: int) -> Column:

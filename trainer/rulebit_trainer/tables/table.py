@@ -1,7 +1,7 @@
 """The typed table, and what becomes of bad rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,13 @@ class Table:
     labels: NDArray[Any] | None
     label_name: str | None
     groups: NDArray[Any] | None = None
+    files: NDArray[np.intp] | None = None  # which file each row came from, if there are several
 
 
 def without_bad_rows(table: Table, sheets: Sequence[Sheet], skip: bool) -> Table:
     """Refuse the rows that were rejected in `sheets`, or drop them if `skip`."""
+    if len(sheets) > 1:
+        table = replace(table, files=np.repeat(np.arange(len(sheets)), [len(sheet) for sheet in sheets]))
     if not any(sheet.bad_rows or sheet.broken_lines for sheet in sheets):
         return table
     good = np.concatenate([~np.isin(np.arange(len(sheet)), list(sheet.bad_rows)) for sheet in sheets])
@@ -32,8 +35,9 @@ def without_bad_rows(table: Table, sheets: Sequence[Sheet], skip: bool) -> Table
     frame = table.frame[good].reset_index(drop=True)
     for name in frame.select_dtypes("category"):
         frame[name] = frame[name].cat.remove_unused_categories()
-    labels, groups = (None if values is None else values[good] for values in (table.labels, table.groups))
-    return Table(frame, labels, table.label_name, groups)
+    by_row = table.labels, table.groups, table.files
+    labels, groups, files = (None if values is None else values[good] for values in by_row)
+    return Table(frame, labels, table.label_name, groups, files)
 
 
 def _report(sheet: Sheet, skip: bool, any_good: bool) -> None:
