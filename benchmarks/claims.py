@@ -18,10 +18,13 @@ from common import show
 from datasets import Split, one_hot, paper_expected, paper_folds
 from paper import SUMS, paper_parser, parse_paper
 from rulebit_trainer import covering, sigdirect
+from rulebit_trainer.columns import readings_of
+from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.examples import Examples
+from rulebit_trainer.labels import index_among
 from rulebit_trainer.model import Decision, Learner, Model
 from rulebit_trainer.options import Options, Pruning
-from rulebit_trainer.preparing import examples_like, make_examples
+from rulebit_trainer.preparing import make_examples
 from rulebit_trainer.scoring import Scorer
 
 COVERING: tuple[Learner, ...] = ("cdcr-p", "cdcr", "cvcr")
@@ -31,10 +34,10 @@ TRAINING_ROWS = range(100, 1001, 100)
 
 def coded(split: Split) -> tuple[Examples, Examples]:
     train = make_examples(split.train, split.train_labels.to_numpy())
-    # A row of a class that training lacks cannot be coded; `judge` counts it as wrong.
-    labels = split.test_labels.where(split.test_labels.isin(train.classes), train.classes[0])
-    test = examples_like(train, split.test, labels.to_numpy())
-    return train, replace(test, labels=np.where(labels == split.test_labels, test.labels, -1))
+    codes = encode_readings(train.inputs, readings_of(train.inputs, split.test))[0]
+    # A class that training lacks gets an index that no answer equals.
+    labels = index_among(train.classes, split.test_labels.to_numpy())
+    return train, Examples(train.inputs, train.classes, codes, labels)
 
 
 def judge(model: Model, test: Examples) -> tuple[float, float]:

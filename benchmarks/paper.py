@@ -42,9 +42,7 @@ def exact_scores(model: Model, codes: NDArray[np.int16]) -> NDArray[Any]:
     for start in range(0, len(model.rules), RULES_AT_ONCE):
         rules = model.rules[start : start + RULES_AT_ONCE]
         apart = tuple(replace(rule, label=place, weight=1) for place, rule in enumerate(rules))
-        probe = replace(
-            model, rules=apart, classes=tuple(range(RULES_AT_ONCE)), class_counts=(1,) * RULES_AT_ONCE
-        )
+        probe = Model(model.inputs, tuple(range(RULES_AT_ONCE)), (1,) * RULES_AT_ONCE, apart)
         for rule, fired in zip(rules, Scorer(probe).scores(codes).T, strict=False):
             totals[:, rule.label] += exact_weight(rule, model.decide or "s2") * fired
     return totals
