@@ -54,7 +54,7 @@ def measure_fold(split: Split) -> dict[str, float]:
         model = covering.learn(train, Options(learner=learner))
         figures[learner], figures[f"{learner}_unmatched"] = judge(model, test)
     for prune in get_args(Pruning):
-        options, suffix = Options(prune=prune), "_coverage" * (prune == "coverage")
+        options, suffix = Options(learner="sigdirect", prune=prune), "_coverage" * (prune == "coverage")
         mined = sigdirect.mine(train, options, 1.0, prune)
         figures[f"complete{suffix}"] = mined.complete
         for decide in SUMS if suffix else get_args(Decision):

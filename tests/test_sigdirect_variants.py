@@ -8,15 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rulebit_trainer.model import MAX_WEIGHT
-from rulebit_trainer.options import Options
 from rulebit_trainer.prices import Costs
 from rulebit_trainer.scoring import predict, scores
 from rulebit_trainer.sigdirect import learn, significant_rules
 from rulebit_trainer.sigdirect.trimming import trimmed
 from rulebit_trainer.sigdirect.weights import ranks
-from test_sigdirect import matches, small_tables, table
+from test_sigdirect import OPTIONS, matches, small_tables, table
 
-COVERAGE = Options(prune="coverage")
+COVERAGE = replace(OPTIONS, prune="coverage")
 PRUNINGS = st.sampled_from(["instance", "coverage"])
 MEASURES = {
     "1": lambda rule: -rule.log_p,
@@ -66,7 +65,7 @@ def test_coverage_holds_with_long_rules():
 def test_coverage_drops_a_rule_whose_rows_another_class_took():
     # x0=0 -> 0 (40 of 50) outranks x1=1 -> 1 (10 of 30), and takes all ten rows of class 1.
     examples = table([[0, 0]] * 20 + [[0, 1]] * 30 + [[1, 0]] * 50, [0] * 40 + [1] * 10 + [2] * 50)
-    assert {rule.label for rule in learn(examples, Options()).rules} == {0, 1, 2}
+    assert {rule.label for rule in learn(examples, OPTIONS).rules} == {0, 1, 2}
     assert {rule.label for rule in learn(examples, COVERAGE).rules} == {0, 2}
 
 
@@ -107,12 +106,14 @@ def assert_answers_the_highest(model, examples, combine, tolerance):
 
 @given(small_tables(), st.sampled_from(["b1", "b2", "b3"]), PRUNINGS)
 def test_the_best_rule_decides(examples, decide, prune):
-    assert_answers_the_highest(learn(examples, Options(decide=decide, prune=prune)), examples, max, 1e-7)
+    assert_answers_the_highest(
+        learn(examples, replace(OPTIONS, decide=decide, prune=prune)), examples, max, 1e-7
+    )
 
 
 @given(small_tables(), st.sampled_from(["a1", "a2", "a3"]), PRUNINGS)
 def test_scores_are_the_average_to_sixteen_bits(examples, decide, prune):
-    model = learn(examples, Options(decide=decide, prune=prune))
+    model = learn(examples, replace(OPTIONS, decide=decide, prune=prune))
     unit = max(map(MEASURES[decide[1]], model.rules), default=1) / MAX_WEIGHT
     assert scores(model, examples.codes) == pytest.approx(matching(model, examples, mean) / unit, abs=1.5)
 
@@ -128,7 +129,7 @@ def test_ranks_are_dense_and_fit_a_weight():
 @pytest.mark.parametrize("prune", ["instance", "coverage"])
 def test_a_trimmed_model_decides_in_the_same_way(decide, combine, tolerance, prune):
     examples = noisy_table(3000, 12)
-    whole = learn(examples, Options(decide=decide, prune=prune))
+    whole = learn(examples, replace(OPTIONS, decide=decide, prune=prune))
     most = len(whole.rules) * 3 // 4
     model = trimmed(replace(whole, flash=most), Costs(lambda model: len(model.rules), None))
     assert len(model.rules) == most
