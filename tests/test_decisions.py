@@ -184,6 +184,7 @@ def test_no_compiler_links_more_than_the_bound(target):
         for model, way in zip([MIXED, shaped_model(-1), MIXED], WAYS.values(), strict=True)
         for layout in LAYOUTS
     ]
+    models.append(replace(shaped_model(-2, wide_votes=True), layout="lists", target=target, combine="best"))
     for family in COMPILERS[target]:
         for model, linked in zip(models, linked_sizes(models, family), strict=True):
             assert linked <= flash_bytes(model), (family, model.layout, model.combine, model.top)

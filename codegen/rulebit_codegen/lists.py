@@ -81,6 +81,7 @@ class Lists:
     @property
     def features(self) -> Features:
         classes, cuts = len(self.model.classes), self.cuts
+        key_bits = self.key_bits if self.model.combine == "sum" else 32  # the other ways have int32 scores
         shared = {
             "base": 1,
             "many classes": classes > 2,
@@ -89,8 +90,8 @@ class Lists:
             "over 16 classes": classes > 16,
             "over 60 classes": classes > 60,
             "tie order": bool(self._tie_order),
-            "32-bit keys": self.key_bits == 32,
-            "64-bit keys": self.key_bits == 64 and classes > 2,
+            "32-bit keys": key_bits == 32,
+            "64-bit keys": key_bits == 64 and classes > 2,
             "two cut tables": cuts.input_bits is None,
             "wide cuts": cuts.tables[0].width > 1,
             "signed cuts": cuts.tables[0].signed,
