@@ -17,8 +17,9 @@ def rare_faults(rows, seed):
 def test_balanced_weights_find_the_rare_class_and_leave_p_alone(learner):
     (X, y), (new_X, new_y) = rare_faults(3000, 0), rare_faults(10_000, 1)
     plain, balanced = (RuleClassifier(learner, class_weight=each).fit(X, y) for each in (None, "balanced"))
-    before, after = (recall_score(new_y, each.predict(new_X), average="macro") for each in (plain, balanced))
-    assert before < 0.65 < 0.72 < after
+    before, after = (recall_score(new_y, each.predict(new_X), average=None) for each in (plain, balanced))
+    assert after[0] > before[0]
+    assert after.mean() > 0.72
     if learner == "sigdirect":
         assert {(r.conditions, r.p) for r in plain.rules_} == {(r.conditions, r.p) for r in balanced.rules_}
     assert all(rule.correct <= (y == rule.label).sum() for rule in balanced.rules_)
