@@ -177,8 +177,8 @@ def _measured(old: Model, new: Model, source: DataForModel) -> tuple[Model, Resu
 def _emulation(model: Path, source: DataForModel) -> Result | None:
     from . import workflows
 
-    if Path("-") in source.data:
-        notes.info("Standard input is read only once, so nothing is emulated. Give a file for the full cost.")
+    if not all(path.is_file() for path in source.data):
+        notes.info("A pipe is read only once, so nothing is emulated. Give a file for the full cost.")
         return None
     try:
         return workflows.emulate(model, source, None, None)
@@ -190,7 +190,8 @@ def _emulation(model: Path, source: DataForModel) -> Result | None:
 def _print_edit(result: Result) -> None:
     print(
         f"The model has {result['rules']:,} rules, in at most {result['flash']:,} bytes "
-        f"on {result['target']}. {result['unchanged']:,} of the former {result['rules_before']:,} are unchanged."
+        f"on {result['target']}. "
+        f"{result['unchanged']:,} of the former {result['rules_before']:,} are unchanged."
     )
     if "after" in result:
         both = result["before"], result["after"]
@@ -198,7 +199,7 @@ def _print_edit(result: Result) -> None:
         for pair in zip(*(each["classes"] for each in both), strict=True):
             for key in ("recall", "precision"):
                 shares.append((f"{key} of {quoted(pair[0]['label'])}", [each[key] for each in pair]))
-        rows = [(title, *("-" if s is None else f"{100 * s:.1f} %" for s in pair)) for title, pair in shares]
+        rows = [(title, *map(printing.percent, pair)) for title, pair in shares]
         printing.table([(f"on {both[0]['rows']:,} rows", "before", "after"), *rows])
     printing.files(result)
 
