@@ -108,6 +108,10 @@ def test_cmr_extends_a_pair_that_is_not_confident():
     assert sorted(spelled(fit(examples, "cmr"))) == ["a0>0 4/4", "a1b1c1>1 1/1", "b0>0 4/4", "c0>0 4/4"]
 
 
+def test_cmr_keeps_what_cannot_be_made_confident_if_it_is_mostly_right():
+    assert spelled(fit(written("01 01 00 10 10 10 11 20 21"), "cmr")) == ["a0>1 2/3", "a1>0 3/4"]
+
+
 def test_cmr_thresholds_are_inclusive_and_have_effect():
     assert "c1>1 4/5" in spelled(fit(WORKED, "cmr", min_confidence=0.8))
     assert "c1>1 4/5" not in spelled(fit(WORKED, "cmr", min_confidence=0.81))
@@ -221,7 +225,7 @@ def test_figures_are_those_of_all_rows_despite_gaps_and_contradictions(examples,
         rows, own = matches(rule.conditions, examples), examples.labels == rule.label
         matched |= rows
         assert (rule.covered, rule.correct) == (rows.sum(), (rows & own).sum())
-        assert learner != "cmr" or rule.confidence >= Options.min_confidence
+        assert learner != "cmr" or rule.confidence > 0.5
         if place == 0:
             cells = [[(a & b).sum() for b in (own, ~own)] for a in (rows, ~rows)]
             assert math.exp(rule.log_p) == pytest.approx(fisher_exact(cells, "greater").pvalue)

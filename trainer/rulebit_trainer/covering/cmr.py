@@ -42,7 +42,7 @@ def multiple_rules(table: Table, min_support: float, min_confidence: float) -> F
 
 
 def _round(contest: Contest, min_support: float) -> tuple[list[Values], list[Values]]:
-    """New rules, and the patterns that could not be made confident."""
+    """New rules, and the extensions that ended as no rule."""
     least_rows = min_support * (contest.positives + contest.negatives) - _ROUNDING
     hits, misses = contest.counts(())
     alone = contest.confident(hits, misses) & (hits + misses >= least_rows)
@@ -58,8 +58,8 @@ def _round(contest: Contest, min_support: float) -> tuple[list[Values], list[Val
     if not rules and not new_seeds:
         new_seeds = [(int(seeds[0]),)]  # or the rows that are left would never get a rule
     extended = [contest.extend(seed) for seed in new_seeds]
-    rules += [values for values, confident in extended if confident]
-    return rules, [values for values, confident in extended if not confident]
+    rules += [values for values, is_rule in extended if is_rule]
+    return rules, [values for values, is_rule in extended if not is_rule]
 
 
 def _join(

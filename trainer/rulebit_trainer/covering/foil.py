@@ -46,14 +46,14 @@ class Contest:
         return hits * np.log2(np.maximum(hits, 1) / np.maximum(hits + misses, 1) / before)
 
     def extend(self, seed: Values) -> tuple[Values, bool]:
-        """Add the value with the best gain while there is one. Says whether the pattern became confident."""
+        """Add the value with the best gain while there is one. Says whether the result is a rule."""
         path = np.zeros(MAX_TESTS, np.int64)
         path[: len(seed)] = seed
-        length, confident, work = _extend(
+        length, is_rule, work = _extend(
             self._table.bitsets, self._sets, self.tests, path, len(seed), self._min_confidence
         )
         self.work += work
-        return tuple(path[:length].tolist()), confident
+        return tuple(path[:length].tolist()), is_rule
 
     def remove(self, patterns: list[Values]) -> None:
         """Take away the positives that these patterns match."""
@@ -92,7 +92,7 @@ def _count(bitsets: Bitsets, sets: RowSets, pattern: Integers, values: Integers,
 def _extend(
     bitsets: Bitsets, sets: RowSets, tests: Integers, path: Integers, length: int, min_confidence: float
 ) -> tuple[int, bool, int]:
-    """Returns the new length of `path`, whether it is confident, and the number of words read."""
+    """Returns the new length of `path`, whether it is a rule, and the number of words read."""
     _match(bitsets, sets, path, length)
     used = work = 0
     for position in range(length):
@@ -105,7 +105,7 @@ def _extend(
         value, read = _best_value(bitsets, sets, confidence)
         work += read
         if value < 0:
-            return length, False, work
+            return length, confidence > 0.5, work  # or classes that overlap would get no rules
         for side in range(_HITS, _MISSES + 1):
             narrow(sets, side, side, bitsets.bits, value)
         path[length] = value
