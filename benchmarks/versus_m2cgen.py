@@ -61,6 +61,7 @@ class Prepared(NamedTuple):
 
 def our_module(classifier: RuleClassifier, rows: pd.DataFrame, layout: Layout | None = None) -> Module:
     files = generate(classifier.model_, "micropython", Path(MAIN).stem, layout)
+    files = {name: text for name, text in files.items() if not name.endswith("_fired.py")}  # never imported
     expected = pd.Index(classifier.classes_).get_indexer(classifier.predict(rows))
     return Module(files, "predict", classifier.encode(rows), expected)
 

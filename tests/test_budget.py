@@ -12,7 +12,10 @@ from command import PUMP, run, run_json
 from rulebit import RuleClassifier
 from rulebit_codegen import LAYOUTS
 from rulebit_device.emulation import emulate
+from rulebit_trainer.budget.cuts import condition_of, literal_of, make_cuts
 from rulebit_trainer.columns import readings_of
+from rulebit_trainer.model import Condition
+from rulebit_trainer.preparing import make_examples
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +103,16 @@ def test_build_fails_when_the_real_link_is_over_budget(tmp_path):
     model = tmp_path / "model.json"
     model.write_text(model.read_text().replace('"flash": 307,\n', '"flash": 100,\n'))
     assert "over the budget" in run("emulate", model, PUMP, code=1).stderr
+
+
+def test_columns_that_matter_only_together_are_learned():
+    X = np.random.default_rng(0).random((3000, 6))
+    y = (X[:, 0] > 0.5) ^ (X[:, 1] > 0.5)
+    assert RuleClassifier().fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.98
+
+
+def test_an_offered_cut_near_the_lowest_code_is_not_taken_for_a_gap():
+    examples = make_examples(pd.DataFrame({"v": np.arange(100)}), np.arange(100) // 50)
+    cuts = make_cuts(examples, ())
+    for op in ("<", ">="):
+        assert condition_of(cuts, literal_of(cuts, Condition(0, op, -32700))) == Condition(0, op, 4)

@@ -102,12 +102,12 @@ def condition_of(cuts: Cuts, literal: int) -> Condition:
 def literal_of(cuts: Cuts, condition: Condition) -> int | None:
     """The literal of a condition, or of the nearest cut; None for a category too rare to have one."""
     first, stop = int(cuts.starts[condition.input]) + PRESENCE, cuts.starts[condition.input + 1]
-    if condition.op == "missing":
-        return 2 * first
-    distances = np.abs(cuts.code[first:stop] - condition.code)
-    if cuts.is_category[condition.input] and distances.min():
+    if condition.op == "missing" or (condition.op, condition.code) == (">=", cuts.code[first]):
+        return 2 * first + (condition.op == ">=")
+    distances = np.abs(cuts.code[first + 1 : stop] - condition.code)
+    if not len(distances) or (cuts.is_category[condition.input] and distances.min()):
         return None
-    return 2 * (first + int(distances.argmin())) + (condition.op in (">=", "=="))
+    return 2 * (first + 1 + int(distances.argmin())) + (condition.op in (">=", "=="))
 
 
 def rebin(cuts: Cuts, index: int) -> None:
