@@ -106,4 +106,5 @@ def _commonest_mistakes(result: Evaluation) -> list[tuple[int, int, int]]:
     wrong = np.array(result.confusion)
     np.fill_diagonal(wrong, 0)
     places = np.argsort(-wrong, axis=None, kind="stable")[:_MOST_MISTAKES].tolist()
-    return [(*divmod(place, len(wrong)), int(wrong.flat[place])) for place in places if wrong.flat[place]]
+    pairs = (divmod(place, len(wrong)) for place in places)
+    return [(own, answer, int(wrong[own, answer])) for own, answer in pairs if wrong[own, answer]]
