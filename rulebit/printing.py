@@ -44,7 +44,7 @@ def training(result: Result) -> None:
     )
     if len(result["compared"]) > 1:
         rows = [
-            (t["learner"], _percent(t["accuracy"]), f"{t['rules']:,}", f"{t['flash']:,}")
+            (t["learner"], percent(t["accuracy"]), f"{t['rules']:,}", f"{t['flash']:,}")
             for t in result["compared"]
         ]
         table(
@@ -62,7 +62,7 @@ def training(result: Result) -> None:
     size = f"at most {result['flash']:,} bytes on {result['target']}"
     print(f"The model has {result['rules']:,} rules{source}, in {size}.")
     if result["accuracy"] is not None:
-        print(f"Held-out accuracy: {_percent(result['accuracy'])}")
+        print(f"Held-out accuracy: {percent(result['accuracy'])}")
         _classes(result["classes"])
     if "emulation" in result:
         print()
@@ -75,9 +75,9 @@ def evaluation(result: Result) -> None:
     print(f"{result['rows']:,} {result['unit']}, labelled by {quoted(result['label'])}:")
     table(
         [
-            ("accuracy", _percent(result["accuracy"])),
-            ("balanced accuracy", _percent(result["balanced_accuracy"])),
-            ("no rule matches", _percent(result["unmatched"])),
+            ("accuracy", percent(result["accuracy"])),
+            ("balanced accuracy", percent(result["balanced_accuracy"])),
+            ("no rule matches", percent(result["unmatched"])),
         ]
     )
     print()
@@ -95,18 +95,22 @@ def evaluation(result: Result) -> None:
 
 def emulation(result: Result, accuracy_title: str = "accuracy") -> None:
     print(f"On {result['target']}, in the {result['layout']} layout, with {result['compiler']}:")
-    rows = [
-        (title, form.format(result[key]))
-        for key, (title, form) in _COSTS.items()
-        if result.get(key) is not None
-    ]
+    rows = cost_rows(result)
     if result["accuracy"] is not None:
-        rows.append((accuracy_title, _percent(result["accuracy"])))
+        rows.append((accuracy_title, percent(result["accuracy"])))
     checked = f"{result['rows']:,} rows and {result['probes']:,} probes"
     table([*rows, ("disagreements", f"{result['disagreements']:,} in {checked}")], align="<")
     if result["classes"]:
         print()
         _classes(result["classes"])
+
+
+def cost_rows(result: Result) -> list[tuple[str, str]]:
+    return [
+        (title, form.format(result[key]))
+        for key, (title, form) in _COSTS.items()
+        if result.get(key) is not None
+    ]
 
 
 def files(result: Result) -> None:
@@ -119,7 +123,7 @@ def comparison(result: Result) -> None:
     rows = [
         (
             each["learner"],
-            *(_percent(each[key]) for key in ("accuracy", "spread", "balanced_accuracy", "unmatched")),
+            *(percent(each[key]) for key in ("accuracy", "spread", "balanced_accuracy", "unmatched")),
             *("-" if each[key] is None else f"{each[key]:,.0f}" for key in ("rules", "flash")),
             "-" if each["seconds"] is None else f"{each['seconds']:.2f}",
         )
@@ -151,13 +155,12 @@ def _inert(label: object) -> str:
 
 def _classes(classes: Iterable[Result]) -> None:
     rows = [
-        (quoted(c["label"]), f"{c['rows']:,}", _percent(c["recall"]), _percent(c["precision"]))
-        for c in classes
+        (quoted(c["label"]), f"{c['rows']:,}", percent(c["recall"]), percent(c["precision"])) for c in classes
     ]
     table([("class", "rows", "recall", "precision"), *rows])
 
 
-def _percent(share: float | None) -> str:
+def percent(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.1f} %"
 
 
