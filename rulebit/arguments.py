@@ -90,7 +90,9 @@ class Settings:
     prune: Annotated[Pruning, Option(help="How SigDirect chooses among its rules.")] = Options.prune
     top: Annotated[int, Option(help="How many of a class's best rules CMR averages.")] = Options.top
     min_support: Annotated[float, Option(help="CMR's least support, from 0 to 1.")] = Options.min_support
-    min_confidence: Annotated[float, Option(help="CMR's least confidence.")] = Options.min_confidence
+    min_confidence: Annotated[float, Option(help="At which a CMR rule stops growing.")] = (
+        Options.min_confidence
+    )
     class_weight: Annotated[
         list[str] | None,
         Option(metavar="W", help="'balanced', or CLASS=WEIGHT for each class that is not 1."),

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from rulebit_codegen import Format, write
@@ -28,7 +28,7 @@ from rulebit_trainer.training import train
 
 from .costs import COSTS
 from .frames import as_data, name_of, placeholder_names
-from .readable import ReadableRule
+from .readable import ReadableRule, rules_text, with_rules
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):
@@ -138,6 +138,16 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows.numbers - 1]
         right = index_among(self.model_.classes, rows.labels) == self._scorer.predict(rows.codes)
         return float(np.average(right, weights=weights))
+
+    def rules_text(self) -> str:
+        """The rules in the form that `rulebit rules` writes and `with_rules` reads."""
+        check_is_fitted(self)
+        return rules_text(self.model_)
+
+    def with_rules(self, text: str) -> Self:
+        """A new classifier with these inputs and classes, and the rules in `text`."""
+        check_is_fitted(self)
+        return clone(self)._adopt(with_rules(self.model_, text))
 
     def save(self, path: str | PathLike[str]) -> None:
         check_is_fitted(self)

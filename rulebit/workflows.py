@@ -16,6 +16,7 @@ from rulebit_trainer.examples import Examples
 from rulebit_trainer.files import write_files
 from rulebit_trainer.folds import PARTS
 from rulebit_trainer.labels import index_among
+from rulebit_trainer.messages import silenced
 from rulebit_trainer.model import Layout, Model, Target
 from rulebit_trainer.model_file import load_model, save_model, to_json
 from rulebit_trainer.options import Options
@@ -41,15 +42,24 @@ def train(given: TrainingData, options: Options, validation: Path | None, output
 
 
 def build(given: TrainingData, options: Options, validation: Path | None, folder: Path, name: str) -> Result:
+    from .report import render
+
     check_name(name)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the model and its code.")
     source, examples = for_training(given)
     model = _learn(given, source, examples, options, validation)
     emulated = _emulate(model, source.data, model.target, model.layout)
+    with silenced():  # training has said it all
+        rows = code_rows(model, source.data)
+        assert rows.labels is not None
+        page = render(model, rows.codes, rows.labels, emulated, on_training_rows=True)
     failures = emulated.pop("failures")
     code = generate(model, "micropython" if model.target == "micropython" else "c", name)
-    files = {folder / file: text for file, text in ({"model.json": to_json(model)} | code).items()}
+    files = {
+        folder / file: text
+        for file, text in {"model.json": to_json(model), **code, "report.html": page}.items()
+    }
     write_files(files)
     return _summary(model) | {"emulation": emulated, "files": list(map(str, files)), "failures": failures}
 

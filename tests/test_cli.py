@@ -20,7 +20,12 @@ def model(tmp_path_factory):
 
 def test_build_goes_from_a_table_to_checked_code(tmp_path):
     result = run_json("build", PUMP, "-o", tmp_path / "out", "--name", "pump")
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["model.json", "pump.c", "pump.h"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "model.json",
+        "pump.c",
+        "pump.h",
+        "report.html",
+    ]
     assert result["label"] == "state"
     assert result["emulation"]["disagreements"] == 0
     assert result["emulation"]["accuracy"] > 0.9

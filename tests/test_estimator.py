@@ -96,3 +96,10 @@ def test_numbers_can_be_declared_categories():
     X = pd.DataFrame({"gear": [1, 2, 3] * 30})
     classifier = RuleClassifier(categorical=["gear"]).fit(X, ["odd", "even", "odd"] * 30)
     assert classifier.encode(pd.DataFrame({"gear": [2.0, 3.0, 9.0]})).ravel().tolist() == [1, 2, -32768]
+
+
+def test_edited_rules_give_a_new_classifier(fitted, pump):
+    assert fitted.with_rules(fitted.rules_text()).model_ == fitted.model_
+    edited = fitted.with_rules("if rpm >= 3000 then blocked +1")
+    assert ((edited.predict(pump[0]) == "blocked") == (pump[0].rpm >= 3000)).all()
+    assert len(fitted.rules_) > 1

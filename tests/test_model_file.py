@@ -1,8 +1,11 @@
 import json
 import os
+import re
 
 import pytest
 
+from rulebit.readable import ReadableRule
+from rulebit_codegen import generate
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.files import write_files
 from rulebit_trainer.model import Condition, Input, Model, Rule
@@ -76,3 +79,24 @@ def test_a_full_disk_leaves_every_old_file(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="No space left"):
         write_files(dict.fromkeys(paths, "new"))
     assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")
+
+
+def test_any_one_changed_value_gives_a_message_or_a_working_model(tmp_path):
+    text, odd = (
+        to_json(MODEL),
+        ["-1", "0", "1e400", "99999999999999999999", "null", "true", '""', "[]", '"\\ud800"'],
+    )
+    outcomes = set()
+    for value in re.finditer(r'-?\d+(\.\d+)?|null|true|\[\]|"[^"]*"(?!:)(?=[,\]}])', text):
+        for replacement in odd:
+            changed = text[: value.start()] + replacement + text[value.end() :]
+            (tmp_path / "m.json").write_text(changed, encoding="utf-8")
+            try:
+                model = load_model(tmp_path / "m.json")
+            except InputError:
+                outcomes.add("refused")
+                continue
+            assert "model_predict" in generate(model)["model.c"]
+            assert repr(ReadableRule.of(model, model.rules[0])).startswith("if ")
+            outcomes.add("loaded")
+    assert outcomes == {"refused", "loaded"}

@@ -85,7 +85,7 @@ def _warn_of_shortcomings(model: Model, examples: Examples) -> None:
         fitting = "" if model.flash is None else f" that fits in {model.flash} bytes"
         notes.warning(f"Found no significant rule{fitting}, so the model always gives the most common class.")
     if not model.search_complete:
-        notes.warning("The search was cut at its work limit: the model is usable, but may lack longer rules.")
+        notes.warning("The search was cut at its limits: the model is usable, but may lack longer rules.")
 
 
 def _with_findings(model: Model, verdict: Verdict, entries: list[_Entry], costs: Costs) -> Model:
