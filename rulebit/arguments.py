@@ -100,7 +100,10 @@ class Settings:
     jobs: Annotated[int, Option(help="How many cores to use; -1 is all.")] = Options.jobs
 
     def options(self, learner: Learner = "auto") -> Options:
-        parsed = {"flash": parse_flash(self.flash), "class_weight": _parse_class_weight(self.class_weight)}
+        parsed: dict[str, Any] = {
+            "flash": parse_flash(self.flash),
+            "class_weight": _parse_class_weight(self.class_weight),
+        }
         return Options(**vars(self) | parsed, learner=learner)
 
 
@@ -116,7 +119,9 @@ def _parse_class_weight(given: list[str] | None) -> str | dict[str, float] | Non
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer each field of a dataclass parameter as a parameter of its own."""
     parameters = signature(command).parameters.values()
-    groups = {each.name: each.annotation for each in parameters if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {
+        each.name: each.annotation for each in parameters if is_dataclass(each.annotation)
+    }
 
     @wraps(command)
     def flat(**given: Any) -> None:

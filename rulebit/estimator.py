@@ -173,7 +173,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         old = None if self.like is None else load_model(Path(self.like))
-        data = as_data(old and old.columns, X, y, groups, sample_weight)
+        data = as_data(old.columns if old else None, X, y, groups, sample_weight)
         listed = [self.categorical] if isinstance(self.categorical, str) else self.categorical
         by_position: dict[Any, str] = dict(enumerate(data.frame.columns))
         categorical = [str(by_position.get(each, each)) for each in ([] if listed is None else listed)]
