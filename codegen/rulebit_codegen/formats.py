@@ -19,6 +19,7 @@ from .packages import Package, mip_manifest, package_files
 from .rendering import render, render_with_viper
 from .tables import Table
 from .ways import score_text
+from .windowing import WAITING, Windowing, channel_model
 
 Language = Literal["c", "micropython"]
 Format = Literal[Language, Package, "image"]
@@ -45,8 +46,12 @@ def generate(
         "n_classes": len(model.classes),
         "combine": model.combine,
         "score_text": score_text(model),
-        "coding": coding_tables(model),
+        "coding": coding_tables(channel_model(model)),
         "constants": Constants.of(model),
+        "windowing": Windowing.of(model),
+        "WAITING": WAITING,
+        "channel_words": Constants.of(channel_model(model)).inputs if model.window else [],
+        "N_READINGS": "N_CHANNELS" if model.window else "N_INPUTS",
     }
     if format == "image":
         if layout not in (None, "lists"):

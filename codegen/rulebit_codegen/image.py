@@ -61,6 +61,11 @@ def image_files(model: Model, name: str, context: Mapping[str, Any]) -> dict[str
 
 
 def image_bytes(model: Model) -> bytes:
+    if model.window:
+        raise InputError(
+            "An image holds rules alone, and this model also computes features from windows of samples. "
+            "Compile it as C or MicroPython."
+        )
     if model.combine != "sum":
         way = "its best rule" if model.combine == "best" else "a mean of weights"
         raise InputError(

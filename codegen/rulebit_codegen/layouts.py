@@ -11,6 +11,7 @@ from rulebit_trainer.prices import BitPrices
 from . import branches, lists, masks
 from .sizes import Features, code_bytes
 from .tables import Table
+from .windowing import Windowing
 
 
 class Packed(Protocol):
@@ -67,8 +68,13 @@ def pack(model: Model, layout: Layout, target: Target) -> Packed:
 
 
 def flash_bytes(model: Model) -> int:
-    """The most that predict and all that it links take at -Os, in the model's layout and on its target."""
-    return pack(model, model.layout, model.target).flash_bytes
+    """The most that predict and all that it links take at -Os, in the model's layout and on its target.
+
+    For a model of windows, that is push, with the feature code.
+    """
+    windowing = Windowing.of(model)
+    rules = pack(model, model.layout, model.target).flash_bytes
+    return rules + (windowing.flash_bytes(model.target) if windowing else 0)
 
 
 def bit_prices(model: Model) -> BitPrices:

@@ -28,14 +28,18 @@ BOARDS = {
 }
 _VECTORS = 200
 _SKETCH_STACK = 160  # bytes allowed for the sketch's own calls and an interrupt
+_PUSH_STACK = 64  # beside the features
 _AVR_TABLE_REACH = 65536  # of pgm_read_*
 _TOO_LARGE = r"Sketch too big|Not enough memory|overflowed by|will not fit|not within region|is too large"
-_SHRINK = "Use --layout lists, or train with a smaller --flash budget or fewer inputs."
+_SHRINK = "Use --layout lists, or train with a smaller --flash budget, fewer inputs or a shorter --window."
 
 
 @dataclass(frozen=True)
 class ArduinoFlash:
-    """Sizes are the whole sketch's, in bytes; None if the tools did not say. Times are those of predict."""
+    """Sizes are the whole sketch's, in bytes; None if the tools did not say.
+
+    Times are those of predict or, for a model of windows, of a push that ends one.
+    """
 
     board: str  # the FQBN
     port: str
@@ -79,7 +83,7 @@ def flash_arduino(
         _upload(tools, sketch.main, build, port, properties)
     times = check_board(port, sketch, model, vectors)
     return ArduinoFlash(
-        fqbn, port, BAUD, tools.name, layout, flash, ram, len(times), fmean(times), max(times)
+        fqbn, port, BAUD, tools.name, layout, flash, ram, len(vectors), fmean(times), max(times)
     )
 
 
@@ -122,6 +126,7 @@ def _limit(properties: Properties, key: str) -> int:
 def _check_room(model: Model, layout: Layout, flash: int | None, ram: int | None, board: Properties) -> None:
     """The limits that the linker does not see: the stack, and how far an AVR's table reads reach."""
     stack = _SKETCH_STACK + 4 * len(model.classes) + (2 * len(model.inputs) if layout == "masks" else 0)
+    stack += (_PUSH_STACK + 2 * len(model.inputs)) if model.window else 0
     most = _limit(board, "maximum_data_size")
     if ram and most and ram + stack > most:
         raise InputError(

@@ -54,13 +54,13 @@ def compile_source(source: Path, include_dirs: Sequence[Path] = ()) -> Path:
     return output
 
 
-def link(built: Path, entries: Sequence[str]) -> Image:
+def link(built: Path, entries: Sequence[str], *others: Path) -> Image:
     """Link `entries` and all that they need. The image may be too large to run, so that it can be weighed."""
     options = ["--gc-sections", "--defsym=__TEXT_REGION_LENGTH__=0x100000", f"--entry={entries[0]}"]
     options += [f"--require-defined={each}" for each in entries]
     output = built.with_suffix(".elf")
     flags = [_CHIP, "-nostartfiles", *(f"-Wl,{each}" for each in options)]
-    _run_gcc("Linking for atmega328p", [*flags, built, "-o", output])
+    _run_gcc("Linking for atmega328p", [*flags, built, *others, "-o", output])
     return read_image(output)
 
 
@@ -89,14 +89,20 @@ class AvrFunction:
         self._image, self._name, self._chip = image, name, chip
         self._command = _simulator()[0], chip.name.lower()
 
-    def call(self, rows: NDArray[Any], second: int | NDArray[Any] = 0) -> Calls:
-        """Call it on each row. If `second` is an array, its rows receive the outputs."""
+    def call(self, rows: NDArray[Any], second: int | NDArray[Any] = 0, state: int = 0) -> Calls:
+        """Call it on each row. If `second` is an array, its rows receive the outputs.
+
+        With `state`, it takes a pointer to that many bytes, which start at 0 and last, and then the row.
+        """
         output = np.empty((len(rows), 0), np.uint8) if isinstance(second, int) else second
         row_size, output_size = (each.itemsize * each.shape[1] for each in (rows, output))
-        data = self._image.ram + row_size + output_size
-        self._check_ram(data, _RETURN_ADDRESS)
+        lasting = self._image.ram + state
+        data = lasting + row_size + output_size
+        self._check_ram(data, _RETURN_ADDRESS, lasting > 0)
         value = second if isinstance(second, int) else _RAM_START + data - output_size
-        numbers = self._image.symbols[self._name], value, self._image.ram, row_size, output_size
+        row = _RAM_START + lasting
+        arguments = (row - state, row) if state else (row, value)
+        numbers = self._image.symbols[self._name], *arguments, lasting, row_size, output_size
         with TemporaryDirectory(prefix="rulebit-") as temporary:
             folder = Path(temporary)
             (folder / "flash.bin").write_bytes(self._memory(0, self._chip.flash))
@@ -104,15 +110,16 @@ class AvrFunction:
             rows.tofile(folder / "rows.bin")
             run(f"Running {self._name} in simavr", [*self._command, *map(str, numbers)], folder)
             calls = Calls(*np.fromfile(folder / "calls.bin", np.int32).reshape(-1, 3).T)
-            self._check_ram(data, int(calls.stack.max(initial=0)))
+            self._check_ram(data, int(calls.stack.max(initial=0)), lasting > 0)
             output[...] = np.fromfile(folder / "written.bin", output.dtype).reshape(output.shape)
         return calls
 
-    def _check_ram(self, data: int, stack: int) -> None:
+    def _check_ram(self, data: int, stack: int, has_window: bool) -> None:
         if data + stack > self._chip.ram:
             raise InputError(
                 f"The {self._chip.name} has {self._chip.ram:,} bytes of RAM. {self._name} needs at least "
-                f"{data + stack:,} with its arguments and stack. Train on fewer inputs or classes."
+                f"{data + stack:,} with its arguments and stack. Train on fewer inputs or classes"
+                + (", or with a shorter --window." if has_window else ".")
             )
 
     def _memory(self, start: int, size: int) -> bytearray:

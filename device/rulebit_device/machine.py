@@ -16,7 +16,14 @@ from . import hooks, tools
 from .image import Image
 from .toolchain import FLASH_START, RAM_START, Toolchain
 
-Argument = NDArray[Any] | int
+
+class State(NamedTuple):
+    """Memory that starts as zeros, and whose address every call gets."""
+
+    size: int
+
+
+Argument = NDArray[Any] | int | State
 """An array passes the address of its next row to each call. An integer is passed as it is."""
 
 _PAGE = 0x1000
@@ -110,7 +117,8 @@ class Machine:
         memory = _RowMemory(engine)
         job = [self._image.symbols[function], len(results), memory.place(results)]
         for each in [*arguments, *[0] * (_MOST_ARGUMENTS - len(arguments))]:
-            job += [each % 2**32, 0] if isinstance(each, int) else [memory.place(each), each[:1].nbytes]
+            value = memory.place(np.zeros(each.size, np.uint8)) if isinstance(each, State) else each
+            job += [value % 2**32, 0] if isinstance(value, int) else [memory.place(value), value[:1].nbytes]
         engine.reg_write(self._registers.argument, memory.place(np.array(job, np.uint32)))
         self._execute(engine, function)
         memory.copy_back()
@@ -163,7 +171,7 @@ def _caller(toolchain: Toolchain) -> Image:
 
 
 def _rows(arguments: Sequence[Argument]) -> int:
-    lengths = {len(each) for each in arguments if not isinstance(each, int)}
+    lengths = {len(each) for each in arguments if isinstance(each, np.ndarray)}
     if len(lengths) != 1 or len(arguments) > _MOST_ARGUMENTS:
         raise ValueError(f"Give up to {_MOST_ARGUMENTS} arguments, with arrays of one length among them.")
     return lengths.pop()

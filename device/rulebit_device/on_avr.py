@@ -1,9 +1,15 @@
 """The ATmega328P: cross-compile, link, and run in simavr."""
 
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 
 from .avr import AvrFunction, Calls, compile_source, find_avr_gcc, link
-from .trial import ENCODE, NAME, PREDICT, SCORES, Answers, Cost, Trial, blank_answers, in_batches
+from .streams import Fed, Stream, feed_in_batches
+from .tools import HARNESS
+from .trial import ENCODE, FEED, NAME, PREDICT, PUSH, SCORES, Answers, Cost, Trial, blank_answers, in_batches
 
 
 def run_trial(trial: Trial) -> tuple[Answers, Cost]:
@@ -31,4 +37,19 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
         stack=max(int(each.stack.max()) for each in calls),
         mean_cycles=float(cycles.mean()),
         worst_cycles=int(cycles.max()),
+    )
+
+
+def run_stream(trial: Trial, stream: Stream, timed: Stream, cost: Cost) -> tuple[Fed, Cost]:
+    built = compile_source(trial.folder / f"{NAME}.c")
+    alone = link(built, [PUSH])
+    calls = AvrFunction(alone, PUSH).call(timed.samples, state=cost.state_bytes or 0)
+    harness = compile_source(Path(shutil.copy(HARNESS / "feed.c", trial.folder)))
+    feed = AvrFunction(link(built, [FEED], harness), FEED)
+    return feed_in_batches(stream, lambda rows, features: feed.call(rows, features).results), replace(
+        cost,
+        flash=alone.flash,
+        stack=int(calls.stack.max()),
+        mean_cycles=float(calls.cycles[timed.ends].mean()),
+        worst_cycles=int(calls.cycles[timed.ends].max()),
     )

@@ -14,20 +14,16 @@ from rulebit_codegen.branches import TEST_BYTECODE, VOTE_BYTECODE
 from rulebit_codegen.coding import CODING_TABLES
 from rulebit_trainer.errors import DeviceError, InputError
 
+from .streams import Fed, Stream, feed_in_batches
 from .tools import HARNESS, first_on_path, run
-from .trial import NAME, Answers, Cost, Trial, in_batches, read_answers, write_questions
+from .trial import NAME, Answers, Cost, Trial, feed_program, in_batches, read_answers, write_questions
 
 _HEAP = "heapsize=64M"  # room to compile the largest module from source
 
 
 def run_trial(trial: Trial) -> tuple[Answers, Cost]:
     """The cost is that of plain bytecode, which every board runs. The viper scorer must agree with it."""
-    interpreter = first_on_path(["micropython"])
-    if not interpreter:
-        raise InputError(
-            "Emulating micropython needs the unix port of MicroPython: put micropython on PATH. "
-            "Debian, Homebrew and conda-forge each have a package of that name."
-        )
+    interpreter = _interpreter()
     answers, reports = _run(interpreter, trial, [f"{NAME}.py"])
     viper_microseconds = None
     if (trial.folder / f"{NAME}_viper.py").exists():
@@ -52,15 +48,37 @@ def run_trial(trial: Trial) -> tuple[Answers, Cost]:
     )
 
 
+def run_stream(trial: Trial, stream: Stream, timed: Stream, cost: Cost) -> tuple[Fed, Cost]:
+    """Features take nearly all of the time, and have no viper form."""
+    command = [_interpreter(), "-X", _HEAP, _install(trial, "stream.py", [f"{NAME}.py"])]
+    fed = feed_in_batches(stream, lambda rows, features: feed_program(trial, command, rows, features)[0])
+    microseconds = float(feed_program(trial, command, timed.rows, None)[1])
+    return fed, replace(cost, microseconds=microseconds, viper_microseconds=None)
+
+
+def _interpreter() -> str:
+    if interpreter := first_on_path(["micropython"]):
+        return interpreter
+    raise InputError(
+        "Emulating micropython needs the unix port of MicroPython: put micropython on PATH. "
+        "Debian, Homebrew and conda-forge each have a package of that name."
+    )
+
+
+def _install(trial: Trial, harness: str, modules: list[str]) -> str:
+    """Copy a script to a new folder with the modules, since it imports from its own folder first."""
+    board = mkdtemp(dir=trial.folder)
+    for each in modules:
+        shutil.copy(trial.folder / each, board)
+    return shutil.copy(HARNESS / harness, board)
+
+
 def _mean_time(trial: Trial, reports: list[dict[str, Any]]) -> float:
     return sum(each["microseconds"] for each in reports) / trial.rows
 
 
 def _run(interpreter: str, trial: Trial, modules: list[str]) -> tuple[Answers, list[dict[str, Any]]]:
-    board = Path(mkdtemp(dir=trial.folder))  # a script imports from its own folder first
-    script = shutil.copy(HARNESS / "check.py", board)
-    for each in modules:
-        shutil.copy(trial.folder / each, board)
+    script = _install(trial, "check.py", modules)
 
     def run_batch(batch: Trial) -> tuple[Answers, dict[str, Any]]:
         batch = replace(batch, folder=Path(mkdtemp(dir=trial.folder)))

@@ -1,9 +1,10 @@
 """What every target is given, and what it hands back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,8 +13,11 @@ from numpy.typing import NDArray
 
 from rulebit_trainer.messages import progress
 
+from .tools import run
+
 NAME = "model"  # of the generated code; the harnesses call it by this name
 PREDICT, SCORES, ENCODE = (f"{NAME}_{each}" for each in ("predict", "scores", "encode"))
+PUSH, FEED = f"{NAME}_push", f"{NAME}_feed"
 _BATCH = 4096
 Figures = TypeVar("Figures")
 
@@ -37,12 +41,16 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Cost:
-    """Sizes are in bytes, and times are for one call of predict. None: the target cannot tell."""
+    """Sizes are in bytes, and times are for one call of predict. None: the target cannot tell.
+
+    For a model of windows, flash and stack are those of push, and times are for a push that ends a window.
+    """
 
     compiler: str
     flash: int | None = None
     encode_flash: int | None = None
     ram: int | None = None
+    state_bytes: int | None = None  # of the C struct that holds a window
     stack: int | None = None
     mean_instructions: float | None = None
     worst_instructions: int | None = None
@@ -55,9 +63,9 @@ class Cost:
 
 
 def in_batches(
-    trial: Trial, run: Callable[[Trial], tuple[Answers, Figures]]
+    trial: Trial, run_batch: Callable[[Trial], tuple[Answers, Figures]]
 ) -> tuple[Answers, list[Figures]]:
-    """Call `run` on parts of the trial, on every core, with progress. Join the answers; list the figures."""
+    """Call `run_batch` on parts of the trial, on every core. Join the answers; list the figures."""
     starts = range(0, len(trial.codes), _BATCH)
     batches = [
         replace(
@@ -70,7 +78,7 @@ def in_batches(
     ]
     done = []
     with ThreadPoolExecutor(cpu_count()) as pool:
-        for result in pool.map(run, batches):
+        for result in pool.map(run_batch, batches):
             done.append(result)
             progress.info(f"Running on {trial.target}: {len(done) / len(batches):.0%}")
     answers, figures = zip(*done, strict=True)
@@ -92,7 +100,7 @@ def write_questions(trial: Trial) -> list[str]:
     """Write the files that a harness program reads, and return its arguments."""
     trial.codes.tofile(trial.folder / "codes.bin")
     trial.readings.tofile(trial.folder / "readings.bin")
-    sizes = trial.codes.shape[1], trial.classes, trial.rows, len(trial.codes), len(trial.readings)
+    sizes = trial.codes.shape[1], trial.classes, trial.rows, len(trial.codes), *trial.readings.shape
     return [str(size) for size in sizes]
 
 
@@ -102,3 +110,15 @@ def read_answers(trial: Trial) -> Answers:
     for field, array in answers._asdict().items():
         array[...] = np.fromfile(trial.folder / f"{field}.bin", array.dtype).reshape(array.shape)
     return answers
+
+
+def feed_program(
+    trial: Trial, command: Sequence[str | Path], rows: NDArray[np.int16], features: NDArray[np.int16] | None
+) -> tuple[NDArray[np.int32], str]:
+    """Run a stream harness on this computer, and fill `features`. Return the labels, and what it printed."""
+    folder = Path(mkdtemp(dir=trial.folder))
+    rows.tofile(folder / "rows.bin")
+    printed = run(f"Pushing samples on {trial.target}", command, folder)
+    if features is not None:
+        features[...] = np.fromfile(folder / "features.bin", np.int16).reshape(features.shape)
+    return np.fromfile(folder / "labels.bin", np.int32), printed

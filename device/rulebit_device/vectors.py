@@ -1,13 +1,38 @@
 """The rows that a board must answer as the desktop does."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rulebit_trainer.model import MAX_CODE, MIN_CODE, Model
 
 from .probes import code_probes
+from .streams import probe_stream
 
 _BACKGROUNDS = 32
+_SAMPLES = 700  # about; each is a trip over a serial line
+
+
+class Push(NamedTuple):
+    """A sample, and the class and the features that follow it: WAITING and none, or 0 for those not in use."""
+
+    sample: list[int]
+    answer: list[int]
+
+
+def check_recordings(model: Model) -> list[list[Push]]:
+    """Recordings for a board to push. A model without a window has none."""
+    if not model.window:
+        return []
+    stream = probe_stream(model.window, _SAMPLES)
+    labels, features = stream.expected(model)
+    pushes = [
+        Push(sample, [label]) for sample, label in zip(stream.samples.tolist(), labels.tolist(), strict=True)
+    ]
+    for end, row in zip(stream.ends, features.tolist(), strict=True):
+        pushes[end].answer.extend(row)
+    return [pushes[each] for each in stream.recordings]
 
 
 def check_vectors(model: Model, most: int) -> NDArray[np.int16]:

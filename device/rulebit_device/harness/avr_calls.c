@@ -67,13 +67,13 @@ static struct call call(avr_t *avr, unsigned entry, unsigned first, unsigned sec
     return (struct call){(int16_t)get_pair(avr, 24), (int32_t)(avr->cycle - start), deepest};
 }
 
-/* Arguments: the chip, the function's address, its second argument, and the bytes of static RAM, of a row,
-   and of the output. RAM holds those three in that order, and the first argument points at the row. */
+/* Arguments: the chip, the function's address, its two arguments, and the bytes of lasting RAM, of a row,
+   and of the output. RAM holds those three in that order. */
 int main(int argc, char **argv)
 {
-    require(argc == 7, "There must be six arguments.");
-    unsigned entry = atoi(argv[2]), second = atoi(argv[3]);
-    unsigned statics = atoi(argv[4]), row_size = atoi(argv[5]), output_size = atoi(argv[6]);
+    require(argc == 8, "There must be seven arguments.");
+    unsigned entry = atoi(argv[2]), first = atoi(argv[3]), second = atoi(argv[4]);
+    unsigned statics = atoi(argv[5]), row_size = atoi(argv[6]), output_size = atoi(argv[7]);
 
     avr_t *avr = avr_make_mcu_by_name(argv[1]);
     require(avr != NULL && avr_init(avr) == 0, "simavr has no such chip.");
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
     struct call done = {0};
     while (done.stack <= room && fread(avr->data + row, row_size, 1, rows) == 1) {
         memset(avr->data + output, 0x5a, output_size);
-        done = call(avr, entry, row, second, room);
+        done = call(avr, entry, first, second, room);
         fwrite(&done, sizeof done, 1, calls);
         fwrite(avr->data + output, 1, output_size, written);
     }

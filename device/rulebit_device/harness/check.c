@@ -7,7 +7,7 @@
 
 #include "model.h"
 
-static size_t inputs, classes;
+static size_t inputs, classes, columns;
 
 static void require(int holds, const char *what)
 {
@@ -63,14 +63,14 @@ static void encode(size_t rows)
 {
     FILE *readings = open_file("readings.bin", "rb");
     FILE *encoded = open_file("encoded.bin", "wb"), *missing = open_file("missing.bin", "wb");
-    float *row = allocate(inputs * sizeof *row);
-    int16_t *x = allocate(inputs * sizeof *x);
+    float *row = allocate(columns * sizeof *row);
+    int16_t *x = allocate(columns * sizeof *x);
     while (rows--) {
-        get(readings, row, inputs * sizeof *row);
-        memset(x, 0x5a, inputs * sizeof *x);
+        get(readings, row, columns * sizeof *row);
+        memset(x, 0x5a, columns * sizeof *x);
         int32_t count = model_encode(row, x);
         put(missing, &count, sizeof count);
-        put(encoded, x, inputs * sizeof *x);
+        put(encoded, x, columns * sizeof *x);
     }
     free(row);
     free(x);
@@ -95,12 +95,13 @@ static double nanoseconds_a_call(size_t rows)
     return 1e9 * seconds / (double)(passes * rows);
 }
 
-/* Arguments: inputs, classes, rows to time, rows of codes, rows of readings. */
+/* Arguments: inputs, classes, rows to time, rows of codes, rows and columns of readings. */
 int main(int argc, char **argv)
 {
-    require(argc == 6, "arguments");
+    require(argc == 7, "arguments");
     inputs = strtoul(argv[1], NULL, 10);
     classes = strtoul(argv[2], NULL, 10);
+    columns = strtoul(argv[6], NULL, 10);
     classify(strtoul(argv[4], NULL, 10));
     encode(strtoul(argv[5], NULL, 10));
     printf("%f\n", nanoseconds_a_call(strtoul(argv[3], NULL, 10)));

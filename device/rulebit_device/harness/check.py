@@ -8,7 +8,7 @@ import sys
 import time
 from array import array
 
-inputs, classes, timed_rows, code_rows, reading_rows = (int(each) for each in sys.argv[1:])
+inputs, classes, timed_rows, code_rows, reading_rows, columns = (int(each) for each in sys.argv[1:])
 
 
 def heap_in_use() -> int:
@@ -37,7 +37,7 @@ def classify() -> int:
 
 
 def encode() -> None:
-    row, count, unwritten = array("f", [0] * inputs), array("i", [0]), array("h", [0x5A5A] * inputs)
+    row, count, unwritten = array("f", [0] * columns), array("i", [0]), array("h", [0x5A5A] * columns)
     with open("readings.bin", "rb") as readings, open("encoded.bin", "wb") as encoded:
         with open("missing.bin", "wb") as missing:
             for _ in range(reading_rows):

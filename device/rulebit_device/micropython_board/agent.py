@@ -95,6 +95,25 @@ def answer(rows: list) -> tuple:
     return [(predict(x), model.scores(x, [-1] * model.N_CLASSES)) for x in rows], microseconds
 
 
+def push(samples: list, is_new: bool) -> tuple:
+    """What push returns for each sample, with the features if a window ends, and those pushes' microseconds."""
+    global window
+    if "window" not in globals():
+        window = model.Window()
+    elif is_new:
+        model.start(window)
+    answers, times = [], []
+    for sample in samples:
+        start = time.ticks_us()
+        label = model.push(window, sample)
+        microseconds = time.ticks_diff(time.ticks_us(), start)
+        answers.append([label])
+        if label != model.WAITING:
+            answers[-1] += model.features(window, [0] * model.N_INPUTS)
+            times.append(microseconds)
+    return answers, times
+
+
 def install(name: str, file: str, viper_file: str) -> None:
     """After every step, `import name` finds the whole old model or the whole new one.
 

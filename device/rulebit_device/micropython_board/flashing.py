@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from rulebit_trainer import scoring
@@ -10,7 +11,7 @@ from rulebit_trainer.errors import DeviceError, InputError
 from rulebit_trainer.messages import notes, progress
 from rulebit_trainer.model import Model
 
-from ..vectors import check_vectors
+from ..vectors import Push, check_recordings, check_vectors
 from .compiling import module_forms, viper_forms
 from .link import BoardRaised, Link, LinkLost
 from .ownership import HEAD_BYTES, refuse_foreign
@@ -52,6 +53,8 @@ def flash_over_serial(model: Model, port: str, name: str, sources: dict[str, str
             stage = _Stage(link, name, link.call("new_stage"))
             files = _stage_model(stage, sources, mpy)
             microseconds = _check(link, vectors)
+            if model.window:
+                microseconds = _check_pushes(link, check_recordings(model))
         except DeviceError as error:
             if not isinstance(error, LinkLost):
                 with suppress(DeviceError):
@@ -136,3 +139,22 @@ def _check(link: Link, vectors: list[_Vector]) -> float:
                     f"{answer}, not {vector.answer}."
                 )
     return total / len(vectors)
+
+
+def _check_pushes(link: Link, recordings: list[list[Push]]) -> float:
+    """Compare after every sample, and return the mean microseconds of a push that ends a window."""
+    progress.info("Pushing samples on the board")
+    times = []
+    for pushes in recordings:
+        step = max(1, _NUMBERS_A_CALL // (len(pushes[0].sample) + 1))
+        for start in range(0, len(pushes), step):
+            batch = pushes[start : start + step]
+            answers, microseconds = link.call("push", [each.sample for each in batch], start == 0)
+            times += microseconds
+            for push, answer in zip(batch, answers, strict=True):
+                if answer != push.answer:
+                    raise DeviceError(
+                        f"The board disagrees with the desktop: after the sample {push.sample} its class "
+                        f"and features are {answer}, not {push.answer}."
+                    )
+    return fmean(times)

@@ -1,17 +1,22 @@
 // Answers each line of comma-separated readings with the name of a class, or with "error: " and the cause.
 // A line that starts with a CHECK byte holds codes, and gets "class microseconds scores...".
+//
+// For a model of windows a line is one sample, and its answer is empty until a window ends. The line "start"
+// begins a new recording. CHECK_PUSH and a sample's codes get "class microseconds features...".
 #include "cells.h"
 
 static const char CHECK = 5;  // ASCII's "enquiry", which no table holds
+static const char CHECK_PUSH = 6;
 
-static float readings[RULES_INPUTS];
-static int16_t codes[RULES_INPUTS];
+static float readings[RULES_READINGS];
+static int16_t codes[RULES_INPUTS > RULES_READINGS ? RULES_INPUTS : RULES_READINGS];
 static char cell[RULES_CELL_SIZE];
 
 static struct {
   int column, length, problem_column;
   const __FlashStringHelper *problem;
-  bool started, is_check, in_quotes, after_quote, overrun;
+  char check;  // the byte that it starts with, or 0
+  bool started, in_quotes, after_quote, overrun;
 } line;
 
 static void fail(const __FlashStringHelper *problem) {
@@ -20,12 +25,14 @@ static void fail(const __FlashStringHelper *problem) {
   line.problem_column = line.column + 1;
 }
 
+static int columns() { return line.check == CHECK ? RULES_INPUTS : RULES_READINGS; }
+
 static void end_cell() {
   while (line.length && isspace((unsigned char)cell[line.length - 1])) line.length--;
   cell[line.length] = 0;
   line.length = 0;
-  if (line.column == RULES_INPUTS) return fail(F("is one too many"));
-  if (line.is_check)
+  if (line.column == columns()) return fail(F("is one too many"));
+  if (line.check)
     codes[line.column] = (int16_t)atol(cell);
   else if (!read_cell(line.column, cell, readings[line.column]))
     fail(F("is not a number"));
@@ -47,10 +54,34 @@ static void answer_check() {
   }
 }
 
+#ifdef RULES_WAITING
+static RULES_CALL(window) window;
+
+static int classify() { return RULES_CALL(push)(&window, codes); }
+
+static void answer_push() {
+  unsigned long start = micros();
+  int label = classify();
+  unsigned long elapsed = micros() - start;
+  Serial.print(label);
+  Serial.print(' ');
+  Serial.print(elapsed);
+  if (label == RULES_WAITING) return;
+  memset(codes, 0, sizeof codes);
+  RULES_CALL(features)(&window, codes);
+  for (int input = 0; input < RULES_INPUTS; input++) {
+    Serial.print(' ');
+    Serial.print(codes[input]);
+  }
+}
+#else
+static int classify() { return RULES_CALL(predict)(codes); }
+#endif
+
 static void answer_readings() {
   static char name[RULES_NAME_SIZE];
   RULES_CALL(encode)(readings, codes);
-  RULES_CALL(class_name)(RULES_CALL(predict)(codes), name);
+  RULES_CALL(class_name)(classify(), name);
   // An answer is one line, whatever the name holds.
   for (char *at = name; *at; at++) Serial.print(*at == '\n' || *at == '\r' ? ' ' : *at);
 }
@@ -58,15 +89,22 @@ static void answer_readings() {
 static void answer() {
   if (line.in_quotes) fail(F("has no closing quote"));
   end_cell();
-  if (line.column < RULES_INPUTS) fail(F("is absent"));
+  if (line.column < columns()) fail(F("is absent"));
   if (line.overrun) {
     Serial.print(F("error: bytes came too fast; wait for each answer"));
+#ifdef RULES_WAITING
+  } else if (line.column == 1 && line.problem_column == 1 && !strcmp_P(cell, PSTR("start"))) {
+    RULES_CALL(start)(&window);
+    Serial.print(F("started"));
+  } else if (line.check == CHECK_PUSH && !line.problem) {
+    answer_push();
+#endif
   } else if (line.problem) {
     Serial.print(F("error: column "));
     Serial.print(line.problem_column);
     Serial.print(' ');
     Serial.print(line.problem);
-  } else if (line.is_check) {
+  } else if (line.check) {
     answer_check();
   } else {
     answer_readings();
@@ -77,7 +115,7 @@ static void answer() {
 static void end_line() {
   if (line.started)
     answer();
-  else if (line.is_check)
+  else if (line.check)
     Serial.println(F(RULES_GREETING));
   memset(&line, 0, sizeof line);
 }
@@ -90,8 +128,8 @@ static void keep(char next) {
 
 static void take(char next) {
   if (next == '\n' || next == '\r') return end_line();
-  if (next == CHECK && !line.started) {
-    line.is_check = true;
+  if ((next == CHECK || next == CHECK_PUSH) && !line.started) {
+    line.check = next;
     return;
   }
   line.started |= !isspace((unsigned char)next);

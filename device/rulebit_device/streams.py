@@ -1,0 +1,142 @@
+"""Samples for a model of windows, and what the desktop answers to each."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import cpu_count
+from numpy.typing import NDArray
+
+from rulebit_codegen.windowing import WAITING, used_inputs
+from rulebit_trainer import scoring
+from rulebit_trainer.features import feature_codes, window_ends
+from rulebit_trainer.messages import progress
+from rulebit_trainer.model import MAX_CODE, MIN_CODE, Model, Window
+
+_BATCH = 16384  # samples, rounded up to whole recordings
+_TIMED_WINDOWS = 100
+
+
+class Fed(NamedTuple):
+    labels: NDArray[np.int32]  # for each sample
+    features: NDArray[np.int16]  # for each window
+
+
+@dataclass(frozen=True)
+class Stream:
+    window: Window
+    samples: NDArray[np.int16]
+    starts: NDArray[np.bool_]  # true at the first sample of each recording
+
+    @staticmethod
+    def of(window: Window, samples: NDArray[np.int16], recordings: NDArray[Any]) -> "Stream":
+        return Stream(window, samples, np.append(True, recordings[1:] != recordings[:-1]))
+
+    def __add__(self, other: "Stream") -> "Stream":
+        return Stream(
+            self.window, np.vstack([self.samples, other.samples]), np.append(self.starts, other.starts)
+        )
+
+    def __getitem__(self, part: slice) -> "Stream":
+        return Stream(self.window, self.samples[part], self.starts[part])
+
+    @cached_property
+    def ends(self) -> NDArray[np.intp]:
+        return window_ends(self.starts.cumsum(), self.window.size, self.window.step)
+
+    @cached_property
+    def features(self) -> NDArray[np.int16]:
+        return feature_codes(self.window, self.samples, self.ends)
+
+    @property
+    def recordings(self) -> list[slice]:
+        return [slice(*each) for each in pairwise([*np.flatnonzero(self.starts), len(self.starts)])]
+
+    @property
+    def timed(self) -> "Stream":
+        """What costs are measured on: the first windows of the longest recording."""
+        longest = self[max(self.recordings, key=lambda each: each.stop - each.start)]
+        return longest[: longest.ends[:_TIMED_WINDOWS][-1] + 1]
+
+    @property
+    def rows(self) -> NDArray[np.int16]:
+        """For a harness: 1 to call start, then the sample. The first relies on a fresh state instead."""
+        return np.column_stack([np.append(False, self.starts[1:]), self.samples]).astype(np.int16)
+
+    def expected(self, model: Model) -> Fed:
+        """Features that no rule uses are 0."""
+        labels = np.full(len(self.samples), WAITING, np.int32)
+        labels[self.ends] = scoring.predict(model, self.features)
+        return Fed(labels, only_used(model, self.features))
+
+
+def only_used(model: Model, features: NDArray[np.int16]) -> NDArray[np.int16]:
+    return features * np.isin(np.arange(len(model.inputs)), used_inputs(model))
+
+
+def feed_in_batches(stream: Stream, feed: Callable[[NDArray[np.int16], NDArray[np.int16]], Any]) -> Fed:
+    """`feed` takes a stream's `rows` and room for features after each, and returns what push did."""
+
+    def run(batch: Stream) -> Fed:
+        features = np.full((len(batch.samples), len(stream.window.features)), 0x5A5A, np.int16)
+        return Fed(feed(batch.rows, features), features[batch.ends])
+
+    firsts = np.flatnonzero(stream.starts)
+    edges = [*firsts[np.unique(firsts // _BATCH, return_index=True)[1]], len(stream.samples)]
+    done = []
+    with ThreadPoolExecutor(cpu_count()) as pool:
+        for fed in pool.map(run, [stream[start:end] for start, end in pairwise(edges)]):
+            done.append(fed)
+            progress.info(f"Pushing samples: {len(done) / (len(edges) - 1):.0%}")
+    return Fed._make(map(np.concatenate, zip(*done, strict=True)))
+
+
+def probe_stream(window: Window, most: int | None = None) -> Stream:
+    """Recordings that drive every total to its ends. With `most`, none starts after that many samples."""
+    recordings = list(_probe_recordings(window))
+    lengths = np.array([len(each) for each in recordings])
+    count = int((lengths.cumsum() - lengths < (most or np.inf)).sum())
+    samples = np.concatenate(recordings[:count]).astype(np.int16)
+    return Stream.of(window, samples, np.repeat(np.arange(count), lengths[:count]))
+
+
+def _probe_recordings(window: Window) -> Iterator[NDArray[Any]]:
+    size, channels = window.size, len(window.channels)
+    random, time = np.random.default_rng(0), np.arange(size)[:, None]
+
+    def noise(length: int, bits: int) -> NDArray[Any]:
+        return random.integers(-(2**bits), 2**bits, (length, channels))
+
+    def square(run: int, phase: int) -> NDArray[Any]:
+        return np.where((time // run + np.arange(channels) + phase) % 2, MAX_CODE, MIN_CODE)
+
+    yield noise(3, 15)  # too short for a window, so start has something to forget
+    yield noise(size + min(window.step, 2 * size), 9)
+    for phase in (0, 1):
+        for run in dict.fromkeys([1, size, size // 2, *sorted(each.block for each in window.features)]):
+            yield square(run, phase)
+    yield from (noise(size, bits) for bits in (0, 3, 6, 12, 15))
+
+
+def compare_stream(
+    model: Model, stream: Stream, fed: Fed, samples: int, target: str
+) -> tuple[int, str | None]:
+    """How many samples the device answers differently, and the first in words. Probes follow `samples`."""
+    expected, features = stream.expected(model), only_used(model, fed.features)
+    wrong_features = stream.ends[(features != expected.features).any(axis=1)]
+    wrong = np.union1d(np.flatnonzero(fed.labels != expected.labels), wrong_features)
+    if not len(wrong):
+        return 0, None
+    place = wrong[0]
+    call, got, right = "push", fed.labels[place], expected.labels[place]
+    if got != WAITING and place in wrong_features:
+        number = np.searchsorted(stream.ends, place)
+        call, got, right = "features", features[number], expected.features[number]
+    where = f"sample {place + 1}" if place < samples else "a probe"
+    return len(
+        wrong
+    ), f"{call} gives {got.tolist()} on {target} and {right.tolist()} on the desktop after {where}"
