@@ -77,16 +77,22 @@ def test_every_target_agrees_after_every_sample(target):
     assert (result.mean_instructions or result.mean_cycles or 9999) > 21 * 3 * 10
 
 
+def with_offsets(model, level):
+    features = tuple(replace(each, offset=level - 999 - each.offset) for each in model.window.features)
+    return replace(model, window=replace(model.window, features=features))
+
+
 SHAPES = {
     **{kind: window_model(8, 11, 2, [kind], used=[1]) for kind in KINDS},
+    "far offsets": with_offsets(window_model(64, 3, 1, ["mean", "difference"], shift=0), 2**21),
     "no rules": window_model(used=[]),
-    "longest": window_model(MAX_SIZE, 9000, 1, shift=14),
-    "wide ring": window_model(MAX_SIZE - 1, 10, 9, ["slope"], shift=13),
+    "longest": window_model(MAX_SIZE, 9000, 1, used=[0, 4, 5, 6, 7, 8], shift=14),
+    "wide ring": window_model(1025, 10, 65, ["slope"], shift=10),
 }
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_any_shape_is_clean_c_and_agrees_without_overflow(shape, monkeypatch):
+def test_any_shape_agrees_without_overflow(shape, monkeypatch):
     monkeypatch.setattr(on_host, "FLAGS", ["-fsanitize=undefined", "-fno-sanitize-recover"])
     for target in ("host", "micropython"):
         assert emulated(SHAPES[shape], target)[0].first_disagreement is None
@@ -213,5 +219,6 @@ def test_an_uno_takes_one_sample_a_line(tmp_path, monkeypatch):
                 link.write(f"{line}\r\n".encode())
                 answers.append(link.read_until().decode().strip())
             assert answers == ["", "started", "error: column 2 is absent", *[""] * 5, SMALL.classes[label]]
+            # The board is in the middle of a recording, and the check expects a new one.
             with pytest.raises(DeviceError, match="disagree after the sample"):
                 serial_sketch._check_pushes(link, serial_sketch.check_recordings(SMALL)[1:])

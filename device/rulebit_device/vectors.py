@@ -15,7 +15,7 @@ _SAMPLES = 700  # about; each is a trip over a serial line
 
 
 class Push(NamedTuple):
-    """A sample, and the class and the features that follow it: WAITING and none, or 0 for those not in use."""
+    """A sample and its answer: WAITING, or the class and the features, with 0 for those not in use."""
 
     sample: list[int]
     answer: list[int]

@@ -1,4 +1,4 @@
-"""Runs in MicroPython: feeds the rows of rows.bin, and prints the microseconds of a push that ends a window."""
+"""Runs in MicroPython: feeds the rows of rows.bin, and prints the microseconds of a window's last push."""
 # ruff: noqa: PTH123, SIM117
 # mypy: disable-error-code="attr-defined, import-not-found"
 

@@ -96,7 +96,7 @@ def answer(rows: list) -> tuple:
 
 
 def push(samples: list, is_new: bool) -> tuple:
-    """What push returns for each sample, with the features if a window ends, and those pushes' microseconds."""
+    """Each push's result, with the features if a window ends, and those pushes' microseconds."""
     global window
     if "window" not in globals():
         window = model.Window()
