@@ -16,10 +16,10 @@ import needs
 from rulebit_trainer.examples import Examples
 from rulebit_trainer.model import MAX_SCORE, MAX_WEIGHT, MISSING, Condition, Input
 from rulebit_trainer.options import Options
+from rulebit_trainer.preparing import make_examples
 from rulebit_trainer.scoring import predict
 from rulebit_trainer.sigdirect import exact_weight, learn, mining, search, significant_rules
 from rulebit_trainer.sigdirect.weights import scale_weights
-from rulebit_trainer.preparing import make_examples
 
 OPTIONS = Options(learner="sigdirect")
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from command import run, run_json
 from sklearn.metrics import recall_score
 
+from command import run, run_json
 from rulebit import RuleClassifier
 
 

@@ -5,11 +5,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from command import run, run_json
 from hypothesis import given
 from hypothesis import strategies as st
-from needs import ROOT
 
+from command import run, run_json
+from needs import ROOT
 from rulebit import RuleClassifier, load
 from rulebit_trainer.features import window_ends
 from rulebit_trainer.folds import make_folds
