@@ -48,7 +48,7 @@ def rare_faults(data: Path) -> str:
         answers = forest.fit(numeric.train, numeric.train_labels).predict(numeric.test)
         forests.append(balanced_accuracy_score(split.test_labels, answers))
     accuracy = balanced_accuracy_score(split.test_labels, ours.predict(split.test))
-    return f"ai4i2020, balanced accuracy: {accuracy:.1%} at 1k; the forest, {SEEDS} seeds, {np.mean(forests):.1%}"
+    return f"ai4i2020, balanced accuracy: {accuracy:.1%} at 1k; {SEEDS} forests, {np.mean(forests):.1%}"
 
 
 def main() -> None:

@@ -76,6 +76,9 @@ def test_a_label_is_never_a_spreadsheet_formula(tmp_path):
         (None, [], "data.csv"),
         ("", [], "empty"),
         ("a,b\n1,x\n2,x\n", [], "one class"),
+        pytest.param(
+            "a,b\n" + "".join(f"{n % 7},{n}.5\n" for n in range(99)), [], "a measurement", id="floats"
+        ),
         ("a,b\n1,x\n2,y\n", ["--label", "c"], "'c'"),
         ("a,b\n1,x\n2,y\n", ["--drop", "c"], "'c'"),
         ("a,b\n1,x\n2,y\n", ["--alpha", "2"], "alpha"),

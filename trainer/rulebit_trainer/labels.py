@@ -11,6 +11,8 @@ from .errors import InputError
 from .model import Label
 
 UNKNOWN = -1
+MAX_CLASSES = 1000
+_MANY_CLASSES = 40
 
 
 def category_text(value: object) -> str:
@@ -30,6 +32,11 @@ def find_classes(labels: NDArray[Any]) -> tuple[tuple[Label, ...], NDArray[np.in
         raise InputError(
             f"Every row has the label {classes[0]!r}: one class. Training needs rows of two classes or more; "
             "check that the right column is the label."
+        )
+    if len(classes) > min(MAX_CLASSES, max(_MANY_CLASSES, len(labels) // 2)):
+        raise InputError(
+            f"The label has {len(classes):,} different values in {len(labels):,} rows, which looks like a "
+            f"measurement or an id. Choose a column of classes (at most {MAX_CLASSES:,}), or group its values."
         )
     if {type(each) for each in classes} not in ({bool}, {int}, {float}, {str}):
         raise InputError("Unknown label type: labels must be all text, all integers or all booleans.")

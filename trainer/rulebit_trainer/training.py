@@ -47,7 +47,8 @@ def train(
             "Weights need rules that are summed: the learners auto, budget, or sigdirect with s1 to s3."
         )
     blank = _blank(examples, options, names)
-    _check_budget(blank, costs)
+    if options.learner in _WEIGHING:
+        _check_budget(blank, costs)
     if validation is not None:
         folds = [given_fold(examples, weighted(validation, options.class_weight))]
     elif not (folds := make_folds(examples)):
