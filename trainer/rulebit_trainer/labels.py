@@ -36,7 +36,7 @@ def find_classes(labels: NDArray[Any]) -> tuple[tuple[Label, ...], NDArray[np.in
     if len(classes) > min(MAX_CLASSES, max(_MANY_CLASSES, len(labels) // 2)):
         raise InputError(
             f"The label has {len(classes):,} different values in {len(labels):,} rows, which looks like a "
-            f"measurement or an id. Choose a column of classes (at most {MAX_CLASSES:,}), or group its values."
+            f"measurement or an id. Choose a column of up to {MAX_CLASSES:,} classes, or group its values."
         )
     if {type(each) for each in classes} not in ({bool}, {int}, {float}, {str}):
         raise InputError("Unknown label type: labels must be all text, all integers or all booleans.")
