@@ -172,6 +172,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def _examples(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Examples:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if not isinstance(self.like, str | PathLike | None):
+            raise InputError("like must be the path of a model file.")
         old = None if self.like is None else load_model(Path(self.like))
         data = as_data(old.columns if old else None, X, y, groups, sample_weight)
         listed = [self.categorical] if isinstance(self.categorical, str) else self.categorical

@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from rulebit_trainer.errors import counted
 from rulebit_trainer.wording import quoted
 
 Result = Mapping[str, Any]
@@ -39,7 +40,7 @@ def as_json(result: Any) -> None:
 
 def training(result: Result) -> None:
     print(
-        f"Trained on {result['rows']:,} {result['unit']} and {len(result['inputs']):,} inputs. "
+        f"Trained on {result['rows']:,} {result['unit']} and {counted(len(result['inputs']), 'input')}. "
         f"The label is {quoted(result['label'])}, with {len(result['class_counts'])} classes."
     )
     if len(result["compared"]) > 1:
@@ -60,7 +61,7 @@ def training(result: Result) -> None:
         )
     source = f" from {result['learner']}" if result["rules"] else ""
     size = f"at most {result['flash']:,} bytes on {result['target']}"
-    print(f"The model has {result['rules']:,} rules{source}, in {size}.")
+    print(f"The model has {counted(result['rules'], 'rule')}{source}, in {size}.")
     if result["accuracy"] is not None:
         print(f"Held-out accuracy: {percent(result['accuracy'])}")
         _classes(result["classes"])

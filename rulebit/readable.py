@@ -6,7 +6,7 @@ from typing import Self
 
 from rulebit_codegen import flash_bytes
 from rulebit_trainer.editing import edited
-from rulebit_trainer.errors import InputError
+from rulebit_trainer.errors import InputError, counted
 from rulebit_trainer.model import Label, Model, Rule
 from rulebit_trainer.wording import condition_text, decision_text, p_text, quoted, rule_text, shown
 
@@ -56,7 +56,7 @@ class ReadableRule:
 def rules_text(model: Model) -> str:
     """The text form, which `with_rules` reads back."""
     lines = [
-        f"# {len(model.rules):,} rules for {quoted(model.label_name)}. {decision_text(model)}",
+        f"# {counted(len(model.rules), 'rule')} for {quoted(model.label_name)}. {decision_text(model)}",
         f"# If no rule holds, the answer is {quoted(model.classes[model.tie_order[0]])}.",
         "# p is not corrected for the number of rules tried.",
         *(repr(ReadableRule.of(model, rule)) for rule in model.rules),

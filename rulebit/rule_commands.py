@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from rulebit_codegen import flash_bytes
-from rulebit_trainer.errors import DeviceError, InputError
+from rulebit_trainer.errors import DeviceError, InputError, counted
 from rulebit_trainer.files import write_files
 from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Model
@@ -189,7 +189,7 @@ def _emulation(model: Path, source: DataForModel) -> Result | None:
 
 def _print_edit(result: Result) -> None:
     print(
-        f"The model has {result['rules']:,} rules, in at most {result['flash']:,} bytes "
+        f"The model has {counted(result['rules'], 'rule')}, in at most {result['flash']:,} bytes "
         f"on {result['target']}. "
         f"{result['unchanged']:,} of the former {result['rules_before']:,} are unchanged."
     )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulebit_codegen import generate
+from rulebit_codegen.formats import check_is_ours
 from rulebit_codegen.names import check_name
 from rulebit_trainer import evaluation, training
 from rulebit_trainer.calibration import probabilities
@@ -47,6 +48,8 @@ def build(given: TrainingData, options: Options, validation: Path | None, folder
     check_name(name)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder for the model and its code.")
+    for suffix in (".py", "_viper.py", "_fired.py") if options.target == "micropython" else (".h", ".c"):
+        check_is_ours(folder / f"{name}{suffix}")  # now, so that no training is wasted
     source, examples = for_training(given)
     model = _learn(given, source, examples, options, validation)
     emulated = _emulate(model, source.data, model.target, model.layout)
@@ -116,6 +119,8 @@ def _learn(
     assert source.label_name is not None
     known, held = examples.model((), label_name=source.label_name, group_name=source.group_name), None
     if validation is not None:
+        if validation.exists() and any(path.exists() and validation.samefile(path) for path in given.data):
+            raise InputError(f"{validation} is training data, so it cannot judge the model. Give other rows.")
         rows = for_model(
             DataForModel([validation], skip_bad_rows=given.skip_bad_rows), known, need_labels=True
         )

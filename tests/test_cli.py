@@ -4,11 +4,12 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from command import PUMP, run, run_json
-from rulebit import load
+from rulebit import RuleClassifier, load
 
 
 @pytest.fixture(scope="module")
@@ -120,3 +121,35 @@ def test_one_core_and_two_give_the_same_bytes(tmp_path):
     for jobs in (1, 2):
         run("train", PUMP, "-o", tmp_path / f"{jobs}.json", "--jobs", jobs)
     assert (tmp_path / "1.json").read_bytes() == (tmp_path / "2.json").read_bytes()
+
+
+@pytest.mark.parametrize("command", ["compile", "build"])
+def test_hand_written_code_is_never_overwritten(model, tmp_path, command):
+    (tmp_path / "pump.c").write_text("/* mine */")
+    given = model if command == "compile" else PUMP
+    assert "would be lost" in run(command, given, "-o", tmp_path, "--name", "pump", code=2).stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"pump.c": "/* mine */"}
+
+
+@pytest.mark.parametrize(
+    "format", ["c", "micropython", "image", "arduino", "platformio", "zephyr", "esp-idf", "cmake"]
+)
+def test_compiling_again_replaces_the_old_files(model, tmp_path, format):
+    first, second = (run_json("compile", model, "-o", tmp_path, "--format", format) for _ in range(2))
+    assert first == second
+
+
+def test_a_column_in_other_units_or_spelling_is_named(model, tmp_path):
+    table = pd.read_csv(PUMP).head(50)
+    table.assign(flow_l_min=table.flow_l_min * 1000, mode="ECO").to_csv(tmp_path / "d.csv", index=False)
+    warnings = run("predict", model, tmp_path / "d.csv").stderr
+    assert "'flow_l_min' lie beyond" in warnings
+    assert "value of 'mode'" in warnings
+
+
+def test_booleans_are_the_same_input_from_python_and_from_a_file(tmp_path):
+    X, y = pd.DataFrame({"door": [True, False] * 20, "unit": ["007", "010"] * 20}), ["open", "shut"] * 20
+    RuleClassifier(alpha=np.float32(0.05), categorical=["unit"]).fit(X, y).save(tmp_path / "m.json")
+    X.to_csv(tmp_path / "d.csv", index=False)
+    assert run_json("predict", tmp_path / "m.json", tmp_path / "d.csv")["prediction"] == y
+    assert load(tmp_path / "m.json").encode(X.astype(int))[:2].tolist() == [[1, 0], [0, 1]]

@@ -27,6 +27,9 @@ ONE_CUT = Model((Input("a", "integer"),), ("no", "yes"), (2, 1), (Rule((Conditio
 FAR_FROM_THE_CUT = np.array([[0], [5000]], np.float32)
 
 
+TIMINGS = dict.fromkeys(["microseconds", "viper_microseconds", "heap"])
+
+
 def need_target(target):
     if target == "micropython":
         needs.tool("micropython")
@@ -92,7 +95,7 @@ def test_batches_change_nothing(target, monkeypatch):
     whole = emulate(MODEL, READINGS, target)
     monkeypatch.setattr(trial, "_BATCH", 150)
     parts = emulate(MODEL, READINGS, target)
-    assert replace(parts, microseconds=None, heap=None) == replace(whole, microseconds=None, heap=None)
+    assert replace(parts, **TIMINGS) == replace(whole, **TIMINGS)
     assert np.array_equal(parts.predicted, whole.predicted)
 
 

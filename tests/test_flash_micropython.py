@@ -48,9 +48,14 @@ def board(tmp_path):
     return with_old_model(Board(tmp_path))
 
 
+def sources(model):
+    """The files that `flash` sends."""
+    return [(file, text) for file, text in generate(model, "micropython").items() if "fired" not in file]
+
+
 def with_old_model(board):
     board.write("main.py", MAIN)
-    for file, text in generate(OLD, "micropython").items():
+    for file, text in sources(OLD):
         board.write(file, text.encode())
     return board
 
@@ -175,7 +180,7 @@ def test_a_power_cut_at_every_write_of_the_swap_leaves_a_model(tmp_path, file_sy
 
     def stage(model):
         board.run(f"{agent}\nnew_stage()")
-        for source in generate(model, "micropython").items():
+        for source in sources(model):
             forms = compiling.viper_forms if "viper" in source[0] else compiling.module_forms
             file, data = next(forms(*source, board.run("print(sys.implementation._mpy)")))
             board.write(f".rulebit-staging/{file}", data)
@@ -298,7 +303,7 @@ def test_a_circuitpython_drive_gets_the_plain_module(tmp_path, new):
     (drive / "boot_out.txt").write_text("Adafruit CircuitPython 9.2.1 on 2024-11-20; Pico with rp2040\n")
     (drive / "mine.py").write_bytes(MAIN)
     run("flash", new, "--port", drive, "--name", "mine", code=2)
-    for file, text in generate(OLD, "micropython").items():
+    for file, text in sources(OLD):
         (drive / file).write_text(text)
     assert "none run" in run("flash", new, "--port", drive).stdout
     assert {path.name for path in drive.iterdir()} == {"boot_out.txt", "mine.py", "model.py"}

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import InputError, listing
-from .labels import category_text
+from .labels import UNKNOWN, category_text, find_names
 from .model import MAX_CODE, Input
 from .scales import fit_number
 
@@ -25,9 +25,10 @@ def fit_inputs(
         raise InputError(f"There is no column {listing(unknown)}. The columns are {listing(names)}.")
     inputs, readings = [], np.empty(frame.shape, np.float32, order="F")
     for position, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
-        if name in categorical or not _is_number_type(column.dtype):
+        is_declared = name in categorical or column.dtype == "category" or column.dtype.kind == "b"
+        if is_declared or not _is_number_type(column.dtype):
             indices, distinct = _factorize(column)
-            if name in categorical or column.dtype == "category" or not _mostly_numbers(indices, distinct):
+            if is_declared or not _mostly_numbers(indices, distinct):
                 inputs.append(_fit_category(name, distinct))
                 readings[:, position] = _category_readings(inputs[-1], indices, distinct)
                 continue
@@ -72,7 +73,7 @@ def _factorize(column: pd.Series) -> tuple[NDArray[np.intp], list[object]]:
 
 def _mostly_numbers(indices: NDArray[np.intp], distinct: list[object]) -> bool:
     """True for numbers held as text or objects, so that a bad cell is reported and makes no categories."""
-    is_number = np.array([_is_number(value) for value in distinct], bool)
+    is_number = np.array([_is_number(value) and not isinstance(value, bool) for value in distinct], bool)
     return bool(is_number.any() and is_number[indices[indices >= 0]].mean() > 0.5)
 
 
@@ -106,6 +107,5 @@ def _fit_category(name: str, distinct: list[object]) -> Input:
 
 
 def _category_readings(each: Input, indices: NDArray[np.intp], distinct: list[object]) -> NDArray[np.float32]:
-    position = {name: index for index, name in enumerate(each.categories)}
-    found = [position.get(category_text(value), np.nan) for value in distinct]
+    found = [np.nan if index == UNKNOWN else index for index in find_names(each.categories, distinct)]
     return np.array([*found, np.nan], np.float32)[indices]

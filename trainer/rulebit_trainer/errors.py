@@ -12,6 +12,10 @@ class DeviceError(RuntimeError):
     """A tool, emulator or board failed, or a check on one did. The command line exits 1."""
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Quote names for a message, cut short if there are many."""
     shown = [repr(name) for name in islice(names, most + 1)]

@@ -39,7 +39,7 @@ def evaluate(model: Model, codes: NDArray[np.int16], labels: NDArray[Any]) -> Ev
     if unknown := int((truth == UNKNOWN).sum()):
         example = labels[truth == UNKNOWN][0]
         notes.warning(
-            f"{unknown:,} rows have a label that the model lacks, such as {str(example)!r}: errors all."
+            f"A label that the model lacks, such as {str(example)!r}, counts as an error. Rows: {unknown:,}."
         )
     scorer = Scorer(model)
     scores = scorer.scores(codes)
@@ -53,9 +53,7 @@ def warn_of_silent_classes(
 ) -> None:
     counts = zip(classes, class_counts(len(classes), truth, predicted), strict=True)
     if silent := [label for label, (rows, answers, _) in counts if rows and not answers]:
-        notes.warning(
-            f"The model never predicts {listing(silent)}. For a rare class, train with class weights."
-        )
+        notes.warning(f"The model never predicts {listing(silent)} here. Class weights help a rare class.")
 
 
 def class_counts(size: int, truth: NDArray[np.int32], predicted: NDArray[Any]) -> Counts:

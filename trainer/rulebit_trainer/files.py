@@ -20,6 +20,8 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                 path.write_bytes(data)
                 continue
             real = path.resolve()
+            if blocking := next((each for each in real.parents if each.is_file()), None):
+                raise InputError(f"{blocking} is a file, not a folder. Choose another place.")
             real.parent.mkdir(parents=True, exist_ok=True)
             staged[real] = real.with_name(f".{secrets.token_hex(6)}.part")
             _write_to_disk(staged[real], data)

@@ -36,7 +36,8 @@ def find_classes(labels: NDArray[Any]) -> tuple[tuple[Label, ...], NDArray[np.in
     if len(classes) > min(MAX_CLASSES, max(_MANY_CLASSES, len(labels) // 2)):
         raise InputError(
             f"The label has {len(classes):,} different values in {len(labels):,} rows, which looks like a "
-            f"measurement or an id. Choose a column of up to {MAX_CLASSES:,} classes, or group its values."
+            f"measurement or an id. Make the label a column of up to {MAX_CLASSES:,} classes; "
+            "unless one is named, it is the last."
         )
     if {type(each) for each in classes} not in ({bool}, {int}, {float}, {str}):
         raise InputError("Unknown label type: labels must be all text, all integers or all booleans.")
@@ -46,6 +47,27 @@ def find_classes(labels: NDArray[Any]) -> tuple[tuple[Label, ...], NDArray[np.in
 def index_among(names: Sequence[object], values: Any) -> NDArray[np.int32]:
     """Each value's index in `names`; UNKNOWN for a gap or a value that is not listed."""
     indices, distinct = pd.factorize(values)
+    return np.array([*find_names(names, distinct.tolist()), UNKNOWN], np.int32)[indices]
+
+
+def find_names(names: Sequence[object], values: Sequence[object]) -> list[int]:
+    """A number also finds the one name that spells it: 7 finds "007", and 1 finds "True"."""
     position = {category_text(name): index for index, name in enumerate(names)}
-    found = [position.get(category_text(value), UNKNOWN) for value in distinct.tolist()]
-    return np.array([*found, UNKNOWN], np.int32)[indices]
+    found = [position.get(category_text(value), UNKNOWN) for value in values]
+    if UNKNOWN not in found:
+        return found
+    by_number: dict[object, int] = {}
+    for index, number in enumerate(map(as_number, names)):
+        if number is not None:
+            by_number[number] = UNKNOWN if number in by_number else index
+    return [
+        by_number.get(v, UNKNOWN) if index == UNKNOWN else index
+        for v, index in zip(values, found, strict=True)
+    ]
+
+
+def as_number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return {"true": 1.0, "false": 0.0}.get(str(value).lower())

@@ -21,6 +21,7 @@ from .weighting import reweighted, weighted
 from .workers import run_all
 
 _WEIGHING = "auto", "budget", "sigdirect"  # the others cover rows, and have no weights to fit
+_ENOUGH_FOR_A_FIGURE = 25  # held-out rows
 _TRIAL_EFFORT = 0.01  # of SigDirect's work limit, on a fold
 
 
@@ -59,9 +60,10 @@ def train(
     entries = _enter(examples, folds or [given_fold(examples, examples)], blank, options, costs)
     winner = max(entries, key=lambda entry: entry.verdict.accuracy)
     if options.learner == "auto" and folds and not winner.verdict.beats_guessing(blank.tie_order[0]):
+        by_weight = "" if examples.weights is None else ", by weight,"
         notes.warning(
-            f"Nothing beat the most common class on held-out rows, so the model has no rules and always "
-            f"answers {blank.classes[blank.tie_order[0]]!r}."
+            f"Nothing beat the most common class{by_weight} on held-out rows by more than luck, so the model "
+            f"has no rules and always answers {blank.classes[blank.tie_order[0]]!r}."
         )
         model, verdict = blank, Verdict(folds, [answer(blank, fold) for fold in folds])
     else:
@@ -76,7 +78,7 @@ def _blank(examples: Examples, options: Options, names: Mapping[str, str | None]
     """The model with no rules."""
     learner = "budget" if options.learner == "auto" else options.learner
     wishes = {"layout": options.chosen_layout, "target": options.target, "flash": options.flash}
-    return examples.model((), learner=learner, alpha=options.alpha, **wishes, **names)
+    return examples.model((), learner=learner, alpha=float(options.alpha), **wishes, **names)
 
 
 def _warn_of_shortcomings(model: Model, examples: Examples) -> None:
@@ -104,10 +106,10 @@ def _enter(
     examples: Examples, folds: list[Fold], blank: Model, options: Options, costs: Costs
 ) -> list[_Entry]:
     """The learners that `options` asks for, the one that wins a tie first."""
+    if options.learner not in ("auto", "budget") and len(folds[0].held) >= _ENOUGH_FOR_A_FIGURE:
+        folds = folds[:1]  # nothing is chosen on them
     if options.learner not in _WEIGHING:
-        return [_enter_covering(examples, folds[0], blank, options, costs)]
-    if options.learner == "sigdirect":
-        folds = folds[:1]
+        return [_enter_covering(examples, folds, blank, options, costs)]
     tasks = [partial(_sigdirect, fold.train, blank, options, _TRIAL_EFFORT) for fold in folds]
     mined, entries = run_all(tasks, options.jobs), []
     if options.learner != "budget":
@@ -123,16 +125,18 @@ def _enter(
     return entries
 
 
-def _enter_covering(examples: Examples, fold: Fold, blank: Model, options: Options, costs: Costs) -> _Entry:
-    tasks = [partial(covering.learn, rows, options) for rows in (examples, fold.train)]
-    model, tried = (_with_rules(blank, found) for found in run_all(tasks, options.jobs))
+def _enter_covering(
+    examples: Examples, folds: list[Fold], blank: Model, options: Options, costs: Costs
+) -> _Entry:
+    tasks = [partial(covering.learn, rows, options) for rows in (examples, *(fold.train for fold in folds))]
+    model, *tried = (_with_rules(blank, found) for found in run_all(tasks, options.jobs))
     if not costs.fits(model):
         raise InputError(
             f"The {options.learner} model is over the budget of {blank.flash} bytes, and dropping rules "
             f"would undo its coverage. Use the budget learner, or the smallest budget that works: "
             f"{costs.flash_bytes(model)} bytes."
         )
-    verdict = Verdict([fold], [answer(tried, fold)])
+    verdict = Verdict(folds, [answer(*pair) for pair in zip(tried, folds, strict=True)])
     return _Entry(verdict, lambda: model, [verdict])
 
 

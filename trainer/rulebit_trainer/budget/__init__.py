@@ -52,8 +52,9 @@ def plan(
     if can_smooth(folds[0].train):
         both = climb([(0, True), (0, False)])
         smooth, plain = (_best(_by_size(folds[:1], [ladder])) for ladder in both)
-        # So few errors point to sharp boundaries, which jitter would only blur.
-        smoothed = plain.accuracy < _SHARP and smooth.is_as_good_as(plain, _NOISE_BETWEEN_WAYS)
+        # Very few errors point to sharp boundaries, which jitter would only blur. Few rows cannot show that.
+        is_sharp = plain.accuracy - 2 / len(folds[0].held) >= _SHARP
+        smoothed = not is_sharp and smooth.is_as_good_as(plain, _NOISE_BETWEEN_WAYS)
         ladders = [both[not smoothed]]
     ladders += climb([(fold, smoothed) for fold in range(len(ladders), len(folds))])
     by_size = _by_size(folds, ladders)

@@ -35,7 +35,7 @@ def warn_of_leaks(frame: pd.DataFrame, labels: NDArray[Any], after_label: Collec
     outcomes = flags.intersection(after_label)
     if len(outcomes & suspects) > 1:
         suspects |= outcomes
-    if names := [name for name in frame if name in suspects]:
+    if frame.shape[1] > 1 and (names := [name for name in frame if name in suspects]):
         arguments = " ".join(f"--drop{'=' if name[0] == '-' else ' '}{shlex.quote(name)}" for name in names)
         notes.warning(
             f"{listing(names)} may give the label away. "
