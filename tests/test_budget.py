@@ -51,7 +51,9 @@ def test_the_budget_holds_and_is_used(digits, learner, layout, target):
         needs.tool("micropython")
     flash = 300 if target == "micropython" else 500
     classifier = RuleClassifier(learner=learner, flash=flash, layout=layout, target=target).fit(*digits)
-    assert 0.5 * flash < linked_flash(classifier, digits[0]) <= flash
+    assert 0.3 * flash < linked_flash(classifier, digits[0]) <= flash
+    if learner == "budget":
+        assert classifier.score(*digits) > classifier.model_.held_out_accuracy - 0.05
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -9,14 +9,16 @@ from ..folds import Fold
 from ..messages import progress
 from ..model import Model, Rule
 from ..prices import Costs
+from ..scoring import predict
 from ..validation import Answers, Verdict, answer
 from ..workers import run_all
-from .sizing import blended, polished, rising_models
+from .sizing import blended, polished, refitted, rising_models
 from .smoothing import can_smooth
 
 _PATIENCE = 3  # sizes in a row that may fail to improve
 _LEAST_RULES_TO_GIVE_UP = 16
 _MOST_OFFERED = 48
+_TOLERATED_LOSS = 0.02  # of accuracy on the training rows, from the model that was validated
 _NOISE_BETWEEN_SIZES, _NOISE_BETWEEN_WAYS = 0.3, 1.0  # in standard errors
 _SHARP, _AS_GOOD_AS_PERFECT = 0.99, 0.998  # held-out accuracies
 
@@ -32,11 +34,24 @@ class Plan:
 
     def carry_out(self, examples: Examples, costs: Costs) -> Model:
         progress.info("Refitting on all %d rows", len(examples))
-        models = self.verdict.models
-        has_room = models[0].flash is not None and not self.fills_budget
-        if has_room and len(models) > 1 and self.verdict.accuracy < _AS_GOOD_AS_PERFECT:
-            return blended(examples, models, costs, self.smoothed)
-        return polished(examples, models[0], costs, self.smoothed, self.fills_budget)
+        seed = self.verdict.models[0]
+        ways = [
+            partial(polished, examples, seed, costs, self.smoothed, self.fills_budget),
+            partial(refitted, examples, seed, costs, self.smoothed),
+        ]
+        has_room = seed.flash is not None and not self.fills_budget
+        if has_room and len(self.verdict.models) > 1 and self.verdict.accuracy < _AS_GOOD_AS_PERFECT:
+            ways.insert(0, partial(blended, examples, self.verdict.models, costs, self.smoothed))
+        # Where sizes are hard to foresee, pruning to the budget can cost more than growing gained.
+        least = _accuracy(seed, examples) - _TOLERATED_LOSS
+        for way in ways:
+            if _accuracy(model := way(), examples) >= least:
+                break
+        return model
+
+
+def _accuracy(model: Model, examples: Examples) -> float:
+    return float((examples.row_weights * (predict(model, examples.codes) == examples.labels)).mean())
 
 
 def plan(

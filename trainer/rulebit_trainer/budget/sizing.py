@@ -60,6 +60,11 @@ def polished(examples: Examples, seed: Model, costs: Costs, smoothed: bool, fill
     return _within_budget(growth, costs)
 
 
+def refitted(examples: Examples, seed: Model, costs: Costs, smoothed: bool) -> Model:
+    """The same rules, with weights, cuts and evidence from all rows."""
+    return _within_budget(Growth(examples, seed, _prices(seed, costs), smoothed), costs)
+
+
 def blended(examples: Examples, models: Sequence[Model], costs: Costs, smoothed: bool) -> Model:
     """The mean of several models, refitted to all rows: spare flash buys steadier answers."""
     prices = _prices(models[0], costs)
