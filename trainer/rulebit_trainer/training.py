@@ -15,6 +15,7 @@ from .model import Condition, Model, Rule, Trial
 from .options import Options
 from .prices import Costs
 from .scoring import predict
+from .sigdirect.mining import useful_jobs
 from .sigdirect.trimming import trimmed
 from .validation import Verdict, answer
 from .weighting import reweighted, weighted
@@ -111,7 +112,7 @@ def _enter(
     if options.learner not in _WEIGHING:
         return [_enter_covering(examples, folds, blank, options, costs)]
     tasks = [partial(_sigdirect, fold.train, blank, options, _TRIAL_EFFORT) for fold in folds]
-    mined, entries = run_all(tasks, options.jobs), []
+    mined, entries = run_all(tasks, useful_jobs(examples, options)), []
     if options.learner != "budget":
         verdict = Verdict(
             folds, [answer(trimmed(m, costs), fold) for m, fold in zip(mined, folds, strict=True)]

@@ -22,7 +22,7 @@ WORK_TO_COMPLETE = 4_000_000_000
 WORK_ONCE_CUT = 400_000_000
 WORK_PER_CELL = 200  # added to both
 BITSET_BYTES = 192 << 20
-SMALL_TABLE = 4_000  # cells; below this, threads cost more than they save
+FEW_CELLS, FEW_INPUTS = 60_000, 25  # below both, threads cost more than they save
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def mine(examples: Examples, options: Options, effort: float, prune: Pruning | N
         for base in (WORK_TO_COMPLETE, WORK_ONCE_CUT)
     )
     inputs, item_counts = items.inputs[searched], items.class_counts[searched]
-    jobs = 1 if examples.codes.size < SMALL_TABLE else options.jobs
+    jobs = useful_jobs(examples, options)
     # With few classes, one of them often holds most of the work.
     threads = thread_count(jobs) if len(labels) < 2 * thread_count(jobs) else 1
     limits = work, work_once_cut, threads
@@ -59,6 +59,10 @@ def mine(examples: Examples, options: Options, effort: float, prune: Pruning | N
     complete = len(searched) == len(useful) and all(complete for _, complete in results)
     found = [each for of_class, _ in results for each in of_class]
     return Mined(cover(found, bitsets) if prune == "coverage" else found, complete, items, searched, bitsets)
+
+
+def useful_jobs(examples: Examples, options: Options) -> int:
+    return 1 if examples.codes.size < FEW_CELLS and len(examples.inputs) < FEW_INPUTS else options.jobs
 
 
 def _useful_items(items: Items, counts: NDArray[np.intp], table: Table, alpha: float) -> NDArray[np.intp]:

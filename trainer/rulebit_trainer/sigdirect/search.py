@@ -24,7 +24,8 @@ from .pruning import count_choices, no_choices, offer, retire_outdone, unsettled
 LARGE_LEVEL = 160 << 20  # bytes; only for a search that may still be complete
 SMALL_LEVEL = 16 << 20
 LARGE_SEARCHES = 2  # at a time, however many threads there are
-SLICE_WORK = 10_000_000  # between two chances to stop
+SLICE_WORK = 2_000_000  # between two chances to stop; small enough that its children stay in cache
+TRIAL_WORK = 10_000_000
 RULE_WORK = 8_000  # to keep a rule unpruned, which bounds their memory too
 TRIAL_SHARE = 32  # the cost of a level is estimated from one itemset in this many
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -181,7 +182,7 @@ class Search:
         # Multiples of the golden ratio spread evenly, however few of them the trial gets to.
         nodes = (np.arange(1, size // TRIAL_SHARE + 9) * GOLDEN_RATIO % 1 * size).astype(np.uint32)
         children = empty_level(room + len(self.rows.inputs), level.items.shape[1] + 1)
-        allowance = min(SLICE_WORK, self.work_left)
+        allowance = min(TRIAL_WORK, self.work_left)
         done, made, work = self._extend(level, starts, nodes, children, np.empty(size, np.uint32), allowance)
         self.work_left -= work
         return made * size / done, work * size / done
