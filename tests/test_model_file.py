@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from needs import ROOT
+from rulebit import load
 from rulebit.readable import ReadableRule
 from rulebit_codegen import generate
 from rulebit_trainer.errors import InputError
@@ -100,3 +102,16 @@ def test_any_one_changed_value_gives_a_message_or_a_working_model(tmp_path):
             assert repr(ReadableRule.of(model, model.rules[0])).startswith("if ")
             outcomes.add("loaded")
     assert outcomes == {"refused", "loaded"}
+
+
+def test_a_version_1_file_opens_whole_and_answers_as_it_did():
+    path = ROOT / "tests" / "stored" / "model_v1.json"
+    stored = load(path)
+    assert stored.model_.fingerprint == 1161658261
+    assert len(stored.rules_) == len(json.loads(path.read_bytes())["rules"])
+    rows = [
+        ["eco", 2181, 29.9, 87.0, 1.65, 46.0],
+        ["normal", 2828, 37.0, 78.8, 1.37, 46.9],
+        ["normal", 2741, 29.3, 70.5, 3.19, 49.4],
+    ]
+    assert stored.scores(rows).tolist() == [[0, 0, 23, 0], [0, 8, 36, 0], [0, 36, 3, 8]]
