@@ -57,7 +57,7 @@ def test_a_package_holds_the_plain_c_and_can_be_written_again(package, tmp_path)
 @pytest.mark.parametrize(("format", "file"), [("cmake", "CMakeLists.txt"), ("micropython", "package.json")])
 def test_a_project_s_own_file_is_never_replaced(format, file, tmp_path):
     (tmp_path / file).write_text("mine")
-    with pytest.raises(InputError, match="folder of its own"):
+    with pytest.raises(InputError, match="would be lost"):
         write(MODEL, tmp_path, format)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {file: "mine"}
 
