@@ -6,7 +6,7 @@ install_debian_packages() {
     local package missing=()
     for package in gcc g++ libc6-dev clang lld libclang-rt-dev git \
         gcc-arm-none-eabi libnewlib-arm-none-eabi gcc-riscv64-unknown-elf gcc-avr avr-libc \
-        libsimavr-dev libelf-dev arduino-builder arduino-core-avr avrdude qemu-system-arm cmake make chromium; do
+        simavr libsimavr-dev libelf-dev arduino-builder arduino-core-avr avrdude qemu-system-arm cmake make chromium; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
     done
     if ((${#missing[@]})); then
