@@ -22,7 +22,7 @@ from rulebit_trainer.model import Layout, Model, Target
 from rulebit_trainer.model_file import load_model, save_model, to_json
 from rulebit_trainer.options import Options
 from rulebit_trainer.preparing import examples_like
-from rulebit_trainer.rows import Data, code_rows
+from rulebit_trainer.rows import Data, Rows, code_rows
 from rulebit_trainer.scoring import Scorer, margins
 
 from .arguments import DataForModel, TrainingData
@@ -35,7 +35,7 @@ Result = dict[str, Any]
 def train(given: TrainingData, options: Options, validation: Path | None, output: Path) -> Result:
     if output.is_dir():
         raise InputError(f"{output} is a folder. Give a file's name, such as {output / 'model.json'}.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in given.data):
+    if _is_among(output, given.data):
         raise InputError(f"{output} is the training data. Give another name for the model.")
     model = _learn(given, *for_training(given), options, validation)
     save_model(model, output)
@@ -52,10 +52,10 @@ def build(given: TrainingData, options: Options, validation: Path | None, folder
         check_is_ours(folder / f"{name}{suffix}")  # now, so that no training is wasted
     source, examples = for_training(given)
     model = _learn(given, source, examples, options, validation)
-    emulated = _emulate(model, source.data, model.target, model.layout)
+    rows = code_rows(model, source.data)
+    assert rows.labels is not None
+    emulated = _emulate(model, source.data, rows, model.target, model.layout)
     with silenced():  # training has said it all
-        rows = code_rows(model, source.data)
-        assert rows.labels is not None
         page = render(model, rows.codes, rows.labels, emulated, on_training_rows=True)
     failures = emulated.pop("failures")
     code = generate(model, "micropython" if model.target == "micropython" else "c", name)
@@ -106,7 +106,11 @@ def evaluate(model_path: Path, given: DataForModel) -> Result:
 def emulate(model_path: Path, given: DataForModel, target: Target | None, layout: Layout | None) -> Result:
     model = load_model(model_path)
     data = for_model(given, model, need_labels=False, want_labels=True).data
-    return _emulate(model, data, target or model.target, layout or model.layout)
+    return _emulate(model, data, code_rows(model, data), target or model.target, layout or model.layout)
+
+
+def _is_among(file: Path, paths: list[Path]) -> bool:
+    return file.exists() and any(path.exists() and file.samefile(path) for path in paths)
 
 
 def _unit(model: Model) -> str:
@@ -119,7 +123,7 @@ def _learn(
     assert source.label_name is not None
     known, held = examples.model((), label_name=source.label_name, group_name=source.group_name), None
     if validation is not None:
-        if validation.exists() and any(path.exists() and validation.samefile(path) for path in given.data):
+        if _is_among(validation, given.data):
             raise InputError(f"{validation} is training data, so it cannot judge the model. Give other rows.")
         rows = for_model(
             DataForModel([validation], skip_bad_rows=given.skip_bad_rows), known, need_labels=True
@@ -151,13 +155,10 @@ def _summary(model: Model) -> Result:
     }
 
 
-def _emulate(model: Model, data: Data, target: Target, layout: Layout) -> Result:
+def _emulate(model: Model, data: Data, rows: Rows, target: Target, layout: Layout) -> Result:
     from rulebit_device import emulation
 
-    rows = code_rows(model, data)
-    run = emulation.emulate(
-        model, rows.readings, target, layout, *([data.recordings] if model.window else [])
-    )
+    run = emulation.emulate(model, rows.readings, target, layout, data.recordings if model.window else None)
     result = {key: value for key, value in asdict(run).items() if key != "predicted"}
     result |= {"accuracy": None, "classes": [], "failures": []}
     if rows.labels is not None:
