@@ -39,7 +39,7 @@ class ReadableRule:
             weight=rule.weight,
             covered=rule.covered,
             correct=rule.correct,
-            support=rule.correct / sum(model.class_counts),
+            support=rule.correct / model.training_rows,
             confidence=rule.confidence,
             p=math.exp(rule.log_p),
             log_p=rule.log_p,

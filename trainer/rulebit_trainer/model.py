@@ -48,9 +48,7 @@ class Input:
     offset: int = 0
     fill: int = MISSING
     categories: tuple[str, ...] = ()
-    unit: tuple[float, float] | None = (
-        None  # of a window's feature: a code is shown as unit[0] + code * unit[1]
-    )
+    unit: tuple[float, float] | None = None  # a window's feature shows a code as unit[0] + code * unit[1]
 
     @property
     def reserves_missing(self) -> bool:
@@ -189,6 +187,10 @@ class Model:
     def columns(self) -> tuple[Input, ...]:
         """What users' data holds: the inputs, or the channels that they are computed from."""
         return self.window.channels if self.window else self.inputs
+
+    @cached_property
+    def training_rows(self) -> int:
+        return sum(self.class_counts)
 
     @cached_property
     def tie_order(self) -> tuple[int, ...]:

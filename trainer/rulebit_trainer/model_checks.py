@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import astuple
+from itertools import filterfalse
 
 from .errors import InputError
+from .limits import MAX_CATEGORIES
 from .model import (
     MAX_CODE,
     MAX_EXPONENT,
@@ -21,10 +23,13 @@ from .model import (
 )
 from .window import MAX_SHIFT, MAX_SIZE, MAX_STEP, MIN_SIZE
 
+_COUNT_LIMIT = 2**63
+
 
 def check_model(model: Model) -> None:
     _check_classes(model)
     _check_figures(model)
+    _check_text(model.label_name, model.group_name or "", *map(str, model.classes))
     _require(len(model.inputs) > 0, "it has no inputs")
     _require(len({each.name for each in model.inputs}) == len(model.inputs), "two inputs share a name")
     for each in model.inputs:
@@ -44,17 +49,26 @@ def _require(holds: bool, problem: str) -> None:
         raise InputError(problem)
 
 
+def _check_text(*texts: str) -> None:
+    """Python's strings may hold half of a surrogate pair, which no file can."""
+    if not _is_unicode("".join(texts)):
+        raise InputError(f"the name {next(filterfalse(_is_unicode, texts))!r} is no valid Unicode text")
+
+
+def _is_unicode(text: str) -> bool:
+    return text.encode(errors="replace").decode() == text
+
+
 def _check_classes(model: Model) -> None:
     classes, counts = model.classes, model.class_counts
     _require(len(classes) >= 2, "it has fewer than two classes")
     _require(len(set(classes)) == len(classes), "a class is listed twice")
     _require(len({type(label) for label in classes}) == 1, "its classes are not all of one type")
+    _require(all(math.isfinite(c) for c in classes if isinstance(c, float)), "a class is no finite number")
     _require(len(counts) == len(classes), "class_counts and classes differ in length")
     weights = model.class_weights or counts
-    _require(
-        len(weights) == len(classes) and all(0 <= w < math.inf for w in weights), "class_weights is wrong"
-    )
-    _require(min(counts) >= 0 and 0 < sum(counts) < 2**63, "class_counts is out of range")
+    _require(min(counts) >= 0 and 0 < sum(counts) < _COUNT_LIMIT, "class_counts is out of range")
+    _require(len(weights) == len(classes) and all(0 <= w < 1e300 for w in weights), "class_weights is wrong")
 
 
 def _check_window(window: Window, inputs: tuple[Input, ...]) -> None:
@@ -90,6 +104,7 @@ def _check_figures(model: Model) -> None:
 
 def _check_input(each: Input) -> None:
     where = f"input {each.name!r}"
+    _check_text(each.name, *each.categories)
     _require(abs(each.exponent) <= MAX_EXPONENT, f"{where} has an exponent beyond {MAX_EXPONENT}")
     _require(abs(each.offset) <= MAX_OFFSET, f"{where} has an offset beyond {MAX_OFFSET}")
     _require(MIN_CODE <= each.fill <= MAX_CODE, f"{where} has a fill that is no int16")
@@ -98,7 +113,7 @@ def _check_input(each: Input) -> None:
     _require(abs(zero) < 1e60 and 1e-12 * abs(zero) + 1e-60 < step < 1e60, f"{where} has a unit out of range")
     if each.kind == "category":
         _require(each.reserves_missing, f"{where} is a category, so its fill must be {MISSING}")
-        _require(len(each.categories) <= MAX_CODE, f"{where} has more than {MAX_CODE} categories")
+        _require(len(each.categories) <= MAX_CATEGORIES, f"{where} has over {MAX_CATEGORIES:,} categories")
         _require(len(set(each.categories)) == len(each.categories), f"{where} lists a category twice")
     else:
         _require(not each.categories, f"{where} is a number but lists categories")
@@ -110,7 +125,7 @@ def _rule_problem(model: Model, rule: Rule, suited: set[int]) -> str | None:
         return "names a class that does not exist"
     if not 1 <= rule.weight <= MAX_WEIGHT:
         return f"has a weight outside 1 to {MAX_WEIGHT}"
-    if not (0 <= rule.correct <= rule.covered < 2**63 and rule.count >= 0):
+    if not (0 <= rule.correct <= rule.covered < _COUNT_LIMIT and 0 <= rule.count < _COUNT_LIMIT):
         return "has impossible counts"
     if not -math.inf < rule.log_p <= 0:
         return "has a log_p that is no logarithm of a probability"

@@ -1,46 +1,28 @@
 """The model file: JSON with one input or rule a line. docs/model-file.md describes it."""
 
 import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from .errors import InputError
+from .errors import InputError, brief
 from .files import write_files
-from .model import Model
+from .limits import MAX_CLASSES, MAX_COLUMNS, MAX_MODEL_BYTES, MAX_RULES
+from .model import Model, Rule
 
 FORMAT = "rulebit-model"
 VERSION = 1
-MAX_BYTES = 256 << 20
 
+_BATCH = 2000  # rules a call of pydantic, which Ctrl-C cannot interrupt
+_schema = cache(TypeAdapter[Any])
+_one_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
-class _Heading(BaseModel, strict=True):
-    format: str
-    version: int
-
-
-@cache
-def _schema() -> TypeAdapter[Model]:
-    return TypeAdapter(Model)
-
-
-def _fields(model: Model) -> dict[str, Any]:
-    return {"format": FORMAT, "version": VERSION} | _schema().dump_python(model, mode="json")
-
-
-def to_json(model: Model) -> str:
-    fields = _fields(model)
-    tables = {key: fields.pop(key) for key in ("inputs", "rules")}
-    lines = [f'  "{key}": {_one_line(value)}' for key, value in fields.items()]
-    for key, rows in tables.items():
-        lines.append(f'  "{key}": [' + ",".join(f"\n    {_one_line(row)}" for row in rows) + "\n  ]")
-    return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
-def _one_line(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+Fields = dict[str, Any]
+Place = tuple[str | int, ...]
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -48,47 +30,124 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(path: Path) -> Model:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MB, the limit for a model file.")
-        text = path.read_text(encoding="utf-8-sig")
-        heading = _Heading.model_validate_json(text)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read the model {path}: {error.strerror}. `rulebit train` makes one."
-        ) from None
-    except (UnicodeDecodeError, ValidationError):
-        heading = None
-    if heading is None or heading.format != FORMAT or heading.version < 1:
+    fields = _parse(read_within_limit(path, "`rulebit train` makes a model."))
+    format, version = fields.pop("format", None), fields.pop("version", None)
+    if format != FORMAT or type(version) is not int or version < 1:
         raise InputError(f"{path} is damaged or is not a rulebit model. Give a file made by `rulebit train`.")
-    if heading.version > VERSION:
+    if version > VERSION:
         raise InputError(
-            f"{path} has format version {heading.version}, and this rulebit reads up to {VERSION}. "
+            f"{path} has format version {brief(str(version))}, and this rulebit reads up to {VERSION}. "
             "Upgrade to a newer rulebit."
         )
+    _check_limits(str(path), fields)
     try:
-        model = _schema().validate_json(text, strict=True)
-        problem = _first_odd_key(json.loads(text), _fields(model))
+        return _model_of(fields)
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {brief(str(error))}. Restore it or train again.") from None
+
+
+def to_json(model: Model) -> str:
+    """The file's text. What `load_model` would refuse is an InputError."""
+    _check_limits("The model cannot be saved: it", vars(model))
+    fields = {"format": FORMAT, "version": VERSION} | _outline(model) | {"rules": _plain_rules(model.rules)}
+    tables = {key: fields.pop(key) for key in ("inputs", "rules")}
+    lines = [f'  "{key}": {_one_line(value)}' for key, value in fields.items()]
+    for key, rows in tables.items():
+        lines.append(f'  "{key}": [' + ",".join(f"\n    {_one_line(row)}" for row in rows) + "\n  ]")
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    _check_size("The model cannot be saved: it", len(text.encode()))
+    return text
+
+
+def read_within_limit(path: Path, advice: str) -> bytes:
+    """A model file or a text of rules. A pipe has no size, so reading stops at the limit too."""
+    try:
+        _check_size(str(path), path.stat().st_size)
+        with path.open("rb") as file:
+            content = file.read(MAX_MODEL_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {advice}") from None
+    _check_size(str(path), len(content))
+    return content
+
+
+def _check_size(subject: str, size: int) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise InputError(f"{subject} takes more than {MAX_MODEL_BYTES >> 20} MB, the limit for a model.")
+
+
+def _check_limits(subject: str, fields: Fields) -> None:
+    for key, most in {"rules": MAX_RULES, "classes": MAX_CLASSES, "inputs": MAX_COLUMNS}.items():
+        if isinstance(listed := fields.get(key), list | tuple) and len(listed) > most:
+            raise InputError(
+                f"{subject} has {len(listed):,} {key}, and the limit is {most:,}. Train a smaller model."
+            )
+
+
+def _parse(content: bytes) -> Fields:
+    """Empty unless it is a JSON object."""
+    try:
+        # A hook in Python lets Ctrl-C through.
+        parsed = json.loads(content, object_hook=lambda fields: fields)
+    except (ValueError, RecursionError):
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _model_of(fields: Fields) -> Model:
+    if not isinstance(listed := fields.get("rules"), list):
+        raise InputError("it has no list of rules")
+    outline, rules = _exactly(Model, fields | {"rules": []}), []
+    for start, batch in _batches(listed):
+        numbered = {str(index): rule for index, rule in enumerate(batch, start)}  # for a fault's place
+        rules += _exactly(dict[str, Rule], numbered, "rules").values()
+    return replace(outline, rules=tuple(rules))
+
+
+def _outline(model: Model) -> Fields:
+    """All but the rules, as plain values that are known to load."""
+    try:
+        fields = _schema(Model).dump_python(replace(model, rules=()), mode="json", warnings=False)
+        _exactly(Model, fields)
+    except ValueError as error:
+        raise InputError(f"The model cannot be saved: {brief(str(error))}.") from None
+    return fields
+
+
+def _plain_rules(rules: Sequence[Rule]) -> Iterator[Fields]:
+    for _, batch in _batches(rules):
+        yield from _schema(tuple[Rule, ...]).dump_python(batch, mode="json")
+
+
+def _batches(rules: Sequence[Any]) -> Iterator[tuple[int, Sequence[Any]]]:
+    return ((start, rules[start : start + _BATCH]) for start in range(0, len(rules), _BATCH))
+
+
+def _exactly(kind: Any, given: Fields, *place: str) -> Any:
+    """`given` as a `kind`. A misspelt or lost key must not take its default, and change the model unseen."""
+    try:
+        value = _schema(kind).validate_python(given)
     except ValidationError as error:
-        problem = _first_problem(error)
-    if problem:
-        raise InputError(f"{path} is damaged: {problem}. Restore it or train again.")
-    return model
+        problem = error.errors(include_input=False)[0]
+        raise _fault((*place, *problem["loc"]), problem["msg"].removeprefix("Value error, ")) from None
+    _check_same(given, _schema(kind).dump_python(value, mode="json"), place)
+    return value
 
 
-def _first_odd_key(given: Any, complete: Any) -> str | None:
-    """A misspelt or lost key would otherwise take its default, and change the model in silence."""
-    if given == complete:
-        return None
-    if isinstance(given, dict):
-        if odd := given.keys() ^ complete.keys():
-            return f"the key {min(odd)!r} is {'unknown' if min(odd) in given else 'missing'}"
-        given, complete = list(given.values()), [complete[key] for key in given]
-    return next(filter(None, map(_first_odd_key, given, complete)), None) if isinstance(given, list) else None
+def _check_same(given: Any, written: Any, place: Place) -> None:
+    if given == written:
+        return
+    if isinstance(given, dict) and isinstance(written, dict):
+        if odd := given.keys() ^ written.keys():
+            raise _fault(place, f"the key {min(odd)!r} is {'unknown' if min(odd) in given else 'missing'}")
+        for key in given:
+            _check_same(given[key], written[key], (*place, key))
+    elif isinstance(given, list) and isinstance(written, list):
+        for index, (one, other) in enumerate(zip(given, written, strict=True)):
+            _check_same(one, other, (*place, index))
+    else:
+        raise _fault(place, f"it should be written as {_one_line(written)}")
 
 
-def _first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    if not problem["loc"]:
-        return problem["msg"].removeprefix("Value error, ")
-    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+def _fault(place: Place, problem: str) -> InputError:
+    return InputError(f"{'.'.join(map(str, place))}: {problem}" if place else problem)

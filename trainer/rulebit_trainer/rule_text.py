@@ -1,28 +1,26 @@
 """Reads one line of the rules' text form, which wording.py writes. docs/editing.md describes it."""
 
 import json
-import math
 import re
-import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 from difflib import get_close_matches
-from itertools import chain, product
+from itertools import chain, groupby, product
 
 from .errors import InputError, listing
-from .model import MAX_CODE, MAX_WEIGHT, MIN_CODE, Condition, Input, Model, Rule
-from .wording import conditions_text, quoted, reading_text, unit_of
+from .model import MAX_WEIGHT, Condition, Model, Rule
+from .typed_cuts import NUMBER, Alternatives, cut_conditions, gap_condition
+from .wording import conditions_text, quoted
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_TOKEN = re.compile(rf'{_STRING}|#.*|[<>=!≤≥≠]+|[^\s<>=!≤≥≠"#]+|"')
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE)
+# No pattern may go back over what it has read, or a long line would take for ever.
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_TOKEN = re.compile(rf'{_STRING.pattern}|["#].*|[<>=!≤≥≠]+|[^\s<>=!≤≥≠"#]+')
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _SPELLINGS = {"=": "==", "is": "==", "≤": "<=", "≥": ">=", "≠": "!=", "<>": "!="} | {o: o for o in _MIRRORED}
-_MOST_ALTERNATIVES = 64
+_MOST_UNEQUAL = 6  # each != on a number doubles the rules of its line
+_LETTERS_TO_COMPARE = 60
 
 Tokens = list[str]
-Alternatives = list[tuple[Condition, ...]]
-"""Sets of conditions that exclude each other. Only `!=` on a number has two: below and above."""
 
 
 def tokens_of(line: str) -> Tokens:
@@ -36,11 +34,12 @@ class RuleReader:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._inputs = {each.name: index for index, each in enumerate(model.inputs)}
+        self._categories = [{name: code for code, name in enumerate(e.categories)} for e in model.inputs]
         self._classes = {str(label): index for index, label in enumerate(model.classes)}
 
     def read(self, tokens: Tokens) -> list[Rule]:
         """One rule, or several of which at most one holds at a time."""
-        if '"' in tokens:
+        if tokens[-1][0] == '"' and not _STRING.fullmatch(tokens[-1]):
             raise InputError("A quote is not closed. Add the closing quote.")
         parts = _split(tokens[1:], "then")
         if tokens[0].lower() != "if" or len(parts) != 2:
@@ -49,7 +48,7 @@ class RuleReader:
             raise InputError("A rule has no `or`. Write one rule for each case.")
         choices = [each for test in _split(parts[0], "and") for each in self._test(test)]
         label, weight = self._vote(parts[1])
-        if math.prod(map(len, choices)) > _MOST_ALTERNATIVES:
+        if sum(len(each) > 1 for each in choices) > _MOST_UNEQUAL:
             raise InputError("Too many numbers are tested with !=. Use < and > for some.")
         cases = [tuple(dict.fromkeys(chain(*case))) for case in product(*choices)]
         if possible := [case for case in cases if not self._clash(case)]:
@@ -58,7 +57,7 @@ class RuleReader:
         raise InputError(f"No reading meets `{clash}`. Change or drop one of these conditions.")
 
     def _vote(self, tokens: Tokens) -> tuple[int, int]:
-        if len(tokens) < 2 or not _NUMBER.fullmatch(tokens[-1]):
+        if len(tokens) < 2 or not NUMBER.fullmatch(tokens[-1]):
             usual = sorted(rule.weight for rule in self._model.rules) or [1]
             example = f"{'+' if self._model.combine == 'sum' else 'weight '}{usual[len(usual) // 2]}"
             raise InputError(f"Put a class and a weight after `then`, such as `then CLASS {example}`.")
@@ -76,7 +75,7 @@ class RuleReader:
     def _test(self, tokens: Tokens) -> list[Alternatives]:
         match _operands_and_operators(tokens):
             case [[_, *_] as left, [_, *_] as right], [op]:
-                if _text(left) not in self._inputs and _NUMBER.fullmatch(_text(left)):
+                if _text(left) not in self._inputs and NUMBER.fullmatch(_text(left)):
                     left, op, right = right, _MIRRORED[op], left
                 return [self._comparison(left, op, right)]
             case [[_, *_] as low, [_, *_] as name, [_, *_] as high], [first, second]:
@@ -89,22 +88,23 @@ class RuleReader:
     def _comparison(self, name: Tokens, op: str, value: Tokens) -> Alternatives:
         index = _index("input", _text(name), self._inputs)
         each, text = self._model.inputs[index], _text(value)
-        if value == ["missing"] or (value[0].lower() == "missing" and text not in each.categories):
-            return [(_gap(index, each, op),)]
+        if value == ["missing"] or (value[0].lower() == "missing" and text not in self._categories[index]):
+            return [(gap_condition(index, each, op),)]
         if each.kind != "category":
-            return _cuts(index, each, op, text)
+            return cut_conditions(index, each, op, text)
         if op not in ("==", "!="):
             raise InputError(f"{quoted(each.name)} has categories, with no order. Use `is` or `is not`.")
-        codes = {category: code for code, category in enumerate(each.categories)}
-        return [(Condition(index, "==" if op == "==" else "!=", _index("category", text, codes)),)]
+        code = _index("category", text, self._categories[index])
+        return [(Condition(index, "==" if op == "==" else "!=", code),)]
 
     def _clash(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
         """The conditions on an input that no code meets together, if there are such."""
-        for index in dict.fromkeys(condition.input for condition in conditions):
-            same_input = tuple(condition for condition in conditions if condition.input == index)
+        for index, group in groupby(sorted(conditions), key=lambda condition: condition.input):
+            same_input = tuple(group)
             spans = [condition.span(self._model.inputs[index]) for condition in same_input]
             codes = range(max(span.low for span in spans), min(span.high for span in spans) + 1)
-            if not any(all(span.holds(code) for span in spans) for code in codes):
+            holes = {span.hole for span in spans if span.has_hole}
+            if all(code in holes for code in codes):
                 return same_input
         return ()
 
@@ -149,50 +149,6 @@ def _index(kind: str, name: str, known: dict[str, int]) -> int:
 
 
 def _suggestion(name: str, known: Iterable[str]) -> str:
-    folded = {each.casefold(): each for each in known}
-    close: Sequence[str] = get_close_matches(name.casefold(), folded, 1)
+    folded = {each.casefold()[:_LETTERS_TO_COMPARE]: each for each in known}
+    close = get_close_matches(name.casefold()[:_LETTERS_TO_COMPARE], folded, 1)
     return f"Did you mean {quoted(folded[close[0]])}?" if close else f"It has {listing(known)}."
-
-
-def _gap(index: int, each: Input, op: str) -> Condition:
-    if op not in ("==", "!="):
-        raise InputError("A missing reading has no order. Write `is missing` or `is not missing`.")
-    if not each.reserves_missing:
-        raise InputError(
-            f"{quoted(each.name)} had no gaps in training, so a missing reading counts as "
-            f"{reading_text(each, each.fill)}. Drop this condition."
-        )
-    return Condition(index, "missing") if op == "==" else Condition(index, ">=", each.lowest_code)
-
-
-def _cuts(index: int, each: Input, op: str, number: str) -> Alternatives:
-    if not _NUMBER.fullmatch(number):
-        raise InputError(f"{quoted(number)} is no number. Write one such as 12.5, with a point and no unit.")
-    start, end = _codes_of(each, Decimal(number))
-    below, at_least = Condition(index, "<", start), Condition(index, ">=", start)
-    at_most, above = Condition(index, "<", end), Condition(index, ">=", end)
-    sides = {"<": below, ">=": at_least, "<=": at_most, ">": above}
-    cases: Alternatives = [(at_least, at_most)] if op == "==" else [(below,), (above,)]
-    if op in sides:
-        cases = [(sides[op],)]
-    if not all(MIN_CODE < condition.code <= MAX_CODE for condition in chain(*cases)):
-        raise InputError(
-            f"{number} is outside the scale of {quoted(each.name)}. Put the cut between "
-            f"{reading_text(each, MIN_CODE + 1)} and {reading_text(each, MAX_CODE)}."
-        )
-    return cases
-
-
-def _codes_of(each: Input, value: Decimal) -> tuple[int, int]:
-    """The first code that is not below `value`, and the first that is above it."""
-    zero, step = unit_of(each)
-    near = round(min(max((float(value) - zero) / step, 2 * MIN_CODE), 2 * MAX_CODE))
-    code = near - (value < Decimal(zero + near * step))
-    if each.kind != "float":
-        is_between_whole_numbers = step == 1 and zero % 1 == 0 and value != int(zero) + code
-        return code + is_between_whole_numbers, code + 1
-    # A reading is rounded to float32 first, which can take it across the edge of a code.
-    single = struct.unpack("f", struct.pack("f", min(max(float(value), -3.4e38), 3.4e38)))[0]
-    coded = math.floor(math.ldexp(single, each.exponent)) - each.offset
-    start = code if value == Decimal(reading_text(each, code)) else coded
-    return start, max(start, coded) + 1

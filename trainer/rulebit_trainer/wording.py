@@ -4,15 +4,19 @@ import json
 import math
 import re
 from decimal import ROUND_CEILING, Context, Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count, groupby
+from operator import attrgetter
 
 from .model import MAX_CODE, MISSING, Condition, Input, Model, Rule
 
 KEYWORDS = frozenset({"if", "and", "or", "then", "is", "not", "missing"})
 
+_REMEMBERED = 1 << 17  # names, and cuts: the rules of a large model keep coming back to them
+_input_of = attrgetter("input")
 
-@lru_cache(4096, typed=True)
+
+@lru_cache(_REMEMBERED, typed=True)
 def quoted(name: object) -> str:
     """A name as it is if it is one plain word, else as a JSON string with nothing unprintable in it."""
     text = str(name)
@@ -27,14 +31,23 @@ def unit_of(each: Input) -> tuple[float, float]:
     return each.unit or (math.ldexp(each.offset, -each.exponent), math.ldexp(1, -each.exponent))
 
 
-@lru_cache(4096)
 def reading_text(each: Input, code: int) -> str:
     """The shortest decimal whose code is `code`: a cut, to within one step of the input's scale."""
     zero, step = unit_of(each)
-    edge, next_edge = Decimal(zero + code * step), Decimal(zero + (code + 1) * step)
-    rounded = (Context(digits, ROUND_CEILING).create_decimal(edge) for digits in count(1))
-    shortest = next(value for value in rounded if value < next_edge).normalize()
+    return _shortest_between(zero + code * step, zero + (code + 1) * step)
+
+
+@lru_cache(_REMEMBERED)
+def _shortest_between(low: float, end: float) -> str:
+    edge, next_edge = Decimal(low), Decimal(end)
+    rounded = (_rounding_up(digits).normalize(edge) for digits in count(1))
+    shortest = next(value for value in rounded if value < next_edge)
     return f"{shortest:f}" if -6 < shortest.adjusted() < 10 else f"{shortest:e}"
+
+
+@cache
+def _rounding_up(digits: int) -> Context:
+    return Context(digits, ROUND_CEILING)
 
 
 def condition_text(each: Input, condition: Condition) -> str:
@@ -79,8 +92,10 @@ def simplified(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
 
     A rule keeps implied conditions when that lets it share code with its neighbours.
     """
+    if _test_distinct_inputs(conditions):
+        return tuple(sorted(conditions, key=_input_of))
     kept: list[Condition] = []
-    for _, group in groupby(sorted(set(conditions)), key=lambda condition: condition.input):
+    for _, group in groupby(sorted(set(conditions)), key=_input_of):
         same_input = list(group)
         equal = {each.code for each in same_input if each.op == "=="}
         kept += [each for each in same_input if each.op == ">="][-1:]
@@ -90,19 +105,25 @@ def simplified(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     return tuple(kept)
 
 
+def _test_distinct_inputs(conditions: tuple[Condition, ...]) -> bool:
+    return len(set(map(_input_of, conditions))) == len(conditions)
+
+
 def shown(model: Model, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
     """`simplified`, and with no "is not missing" beside a test that a missing reading fails anyway."""
     kept = simplified(conditions)
+    if _test_distinct_inputs(kept):
+        return kept
     present = {each.input for each in kept if each.op in ("<", "==", "!=")}
     return tuple(c for c in kept if not (c.input in present and c.tests_presence(model.inputs[c.input])))
 
 
 def conditions_text(model: Model, conditions: tuple[Condition, ...]) -> str:
     parts = []
-    for index, group in groupby(shown(model, conditions), key=lambda condition: condition.input):
+    for index, group in groupby(shown(model, conditions), key=_input_of):
         each, same_input = model.inputs[index], list(group)
         texts = [condition_text(each, condition) for condition in same_input]
-        if [condition.op for condition in same_input] == [">=", "<"]:
+        if len(same_input) == 2 and (same_input[0].op, same_input[1].op) == (">=", "<"):
             texts = [f"{reading_text(each, same_input[0].code)} <= {texts[1]}"]
         parts += texts
     return " and ".join(parts)
@@ -126,4 +147,6 @@ def decision_text(model: Model) -> str:
 
 def p_text(log_p: float) -> str:
     """p from its logarithm, also where a float would underflow."""
-    return f"{Context(Emin=-(10**9)).exp(Decimal(max(log_p, -1e9))):.1e}"
+    power, fraction = divmod(max(log_p, -1e9) / math.log(10), 1)
+    digits, carry = f"{10**fraction:.1e}".split("e")
+    return f"{digits}e{int(power) + int(carry):+}"
