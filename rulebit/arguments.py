@@ -25,6 +25,12 @@ SkipBadRows = Annotated[bool, Option("--skip-bad-rows", help="Leave out broken r
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Name = Annotated[str, Option("--name", help="Names the generated files and prefixes the C functions.")]
 ChosenLearner = Annotated[Learner, Option("--learner", help="How rules are found.")]
+Budget = Annotated[
+    str | None, Option("--flash", metavar="BYTES", help="The most flash for predict: 900, 2k.")
+]
+Budgets = Annotated[
+    list[str] | None, Option("--flash", metavar="BYTES", help="A budget to compare at. Repeat it for more.")
+]
 Validation = Annotated[
     Path | None,
     Option("--validation", metavar="FILE", help="Judge models on these rows, not on held-out ones."),
@@ -80,7 +86,6 @@ class DataForModel:
 class Settings:
     """How to train."""
 
-    flash: Annotated[str | None, Option(metavar="BYTES", help="The most flash for predict: 900, 2k.")] = None
     layout: Annotated[
         Layout | None, Option(help="How the rules are laid out.", show_default="masks; lists with --flash")
     ] = None
@@ -98,13 +103,13 @@ class Settings:
         Option(metavar="W", help="'balanced', or CLASS=WEIGHT for each class that is not 1."),
     ] = None
     jobs: Annotated[int, Option(help="How many cores to use; -1 is all.")] = Options.jobs
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on a Dask cluster.")] = (
+        None
+    )
 
-    def options(self, learner: Learner = "auto") -> Options:
-        parsed: dict[str, Any] = {
-            "flash": parse_flash(self.flash),
-            "class_weight": _parse_class_weight(self.class_weight),
-        }
-        return Options(**vars(self) | parsed, learner=learner)
+    def options(self, learner: Learner = "auto", flash: str | None = None) -> Options:
+        parsed: dict[str, Any] = vars(self) | {"class_weight": _parse_class_weight(self.class_weight)}
+        return Options(**parsed, learner=learner, flash=parse_flash(flash))
 
 
 def _parse_class_weight(given: list[str] | None) -> str | dict[str, float] | None:

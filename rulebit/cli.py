@@ -8,10 +8,13 @@ from typing import Annotated, Any
 from typer import Exit, Option, Typer
 
 from rulebit_codegen import Format
+from rulebit_trainer.options import parse_flash
 
-from . import printing
+from . import flash_command, printing
 from .arguments import (
     AsJson,
+    Budget,
+    Budgets,
     ChosenLearner,
     DataFiles,
     DataForModel,
@@ -27,7 +30,6 @@ from .arguments import (
     with_groups,
 )
 from .console import working
-from .flash_command import flash
 from .rule_commands import edit, explain, report, rules
 
 app = Typer(
@@ -60,6 +62,7 @@ def build(
     source: TrainingData,
     output: Annotated[Path, Option("-o", "--output", help="The folder for the model and its code.")],
     settings: Settings,
+    flash: Budget = None,
     learner: ChosenLearner = "auto",
     validation: Validation = None,
     name: Name = "model",
@@ -69,7 +72,7 @@ def build(
     with working():
         from . import workflows
 
-        result = workflows.build(source, settings.options(learner), validation, output, name)
+        result = workflows.build(source, settings.options(learner, flash), validation, output, name)
     _finish(result, printing.training, as_json)
 
 
@@ -79,6 +82,7 @@ def train(
     source: TrainingData,
     output: Annotated[Path, Option("-o", "--output", help="The model file to write.")],
     settings: Settings,
+    flash: Budget = None,
     learner: ChosenLearner = "auto",
     validation: Validation = None,
     as_json: AsJson = False,
@@ -87,18 +91,19 @@ def train(
     with working():
         from . import workflows
 
-        result = workflows.train(source, settings.options(learner), validation, output)
+        result = workflows.train(source, settings.options(learner, flash), validation, output)
     _finish(result, printing.training, as_json)
 
 
 @app.command()
 @with_groups
-def compare(source: TrainingData, settings: Settings, as_json: AsJson = False) -> None:
+def compare(source: TrainingData, settings: Settings, flash: Budgets = None, as_json: AsJson = False) -> None:
     """Try every learner and a decision tree on the same folds."""
     with working():
         from . import workflows
 
-        result = workflows.compare(source, settings.options())
+        budgets = list(dict.fromkeys(map(parse_flash, flash or [None])))
+        result = workflows.compare(source, settings.options(), budgets)
     _finish(result, printing.comparison, as_json)
 
 
@@ -158,17 +163,18 @@ def emulate(
     source: DataForModel,
     target: OtherTarget = None,
     layout: OtherLayout = None,
+    exhaustive: Annotated[bool, Option("--exhaustive", help="Run every row and probe, however many.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run the generated code on an emulated chip, check it against the desktop, and say what it costs."""
     with working():
         from . import workflows
 
-        result = workflows.emulate(model, source, target, layout)
+        result = workflows.emulate(model, source, target, layout, exhaustive)
     _finish(result, printing.emulation, as_json)
 
 
-app.command()(flash)
+app.command()(flash_command.flash)
 
 
 def _finish(result: dict[str, Any], as_text: Callable[[dict[str, Any]], None], as_json: bool) -> None:

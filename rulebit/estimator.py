@@ -57,6 +57,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         step: int | None = None,
         like: str | PathLike[str] | None = None,
         n_jobs: int | None = -1,
+        scheduler: str | None = None,
     ) -> None:
         self.learner = learner
         self.flash = flash
@@ -74,6 +75,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.step = step
         self.like = like
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,6 +6,8 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from rich.cells import cell_len
@@ -15,7 +17,7 @@ from rulebit_trainer.wording import quoted
 
 Result = Mapping[str, Any]
 
-_MOST_CLASSES_IN_A_MATRIX = 30
+MOST_CLASSES_IN_A_MATRIX = 30
 # How each figure of an emulation is shown; a target reports only those that it can measure.
 _COSTS = {
     "flash": ("flash", "{:,} bytes"),
@@ -84,7 +86,7 @@ def evaluation(result: Result) -> None:
     print()
     _classes(result["classes"])
     names = [quoted(each["label"]) for each in result["classes"]]
-    if len(names) <= _MOST_CLASSES_IN_A_MATRIX:
+    if len(names) <= MOST_CLASSES_IN_A_MATRIX:
         print()
         table(
             [
@@ -119,7 +121,14 @@ def files(result: Result) -> None:
 
 
 def comparison(result: Result) -> None:
-    print(f"Means over {result['folds']} folds; flash is for {result['layout']} on {result['target']}:")
+    print(f"Means over {result['folds']} folds; flash is for {result['layout']} on {result['target']}.")
+    for budget, standings in groupby(result["learners"], itemgetter("budget")):
+        if budget is not None:
+            print(f"\nWithin {budget:,} bytes:")
+        _standings(list(standings))
+
+
+def _standings(standings: list[Result]) -> None:
     titles = "learner", "accuracy", "spread", "balanced", "unmatched", "rules", "flash", "CPU seconds"
     rows = [
         (
@@ -128,10 +137,10 @@ def comparison(result: Result) -> None:
             *("-" if each[key] is None else f"{each[key]:,.0f}" for key in ("rules", "flash")),
             "-" if each["seconds"] is None else f"{each['seconds']:.2f}",
         )
-        for each in result["learners"]
+        for each in standings
     ]
     table([titles, *rows])
-    for each in result["learners"]:
+    for each in standings:
         if each["refusal"]:
             print(f"{each['learner']}: {each['refusal']}")
 

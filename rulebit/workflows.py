@@ -15,7 +15,6 @@ from rulebit_trainer.calibration import probabilities
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.examples import Examples
 from rulebit_trainer.files import write_files
-from rulebit_trainer.folds import PARTS
 from rulebit_trainer.labels import index_among
 from rulebit_trainer.messages import silenced
 from rulebit_trainer.model import Layout, Model, Target
@@ -67,15 +66,15 @@ def build(given: TrainingData, options: Options, validation: Path | None, folder
     return _summary(model) | {"emulation": emulated, "files": list(map(str, files)), "failures": failures}
 
 
-def compare(given: TrainingData, options: Options) -> Result:
+def compare(given: TrainingData, options: Options, budgets: list[int | None]) -> Result:
     from rulebit_trainer import comparison  # loads scikit-learn
 
     source, examples = for_training(given)
     options = replace(options, layout=options.layout or "lists")
-    standings = comparison.compare(examples, options, COSTS)
+    standings, folds = comparison.compare(examples, options, budgets, COSTS)
     return {
         "label": source.label_name,
-        "folds": PARTS if examples.groups is None else min(PARTS, int(examples.groups.max()) + 1),
+        "folds": folds,
         "layout": options.layout,
         "target": options.target,
         "learners": [asdict(each) for each in standings],
@@ -103,10 +102,10 @@ def evaluate(model_path: Path, given: DataForModel) -> Result:
     return {"label": given.label or model.label_name, "unit": _unit(model)} | figures
 
 
-def emulate(model_path: Path, given: DataForModel, target: Target | None, layout: Layout | None) -> Result:
+def emulate(model_path: Path, given: DataForModel, target: Target | None, layout: Layout | None, exhaustive: bool = False) -> Result:
     model = load_model(model_path)
     data = for_model(given, model, need_labels=False, want_labels=True).data
-    return _emulate(model, data, code_rows(model, data), target or model.target, layout or model.layout)
+    return _emulate(model, data, code_rows(model, data), target or model.target, layout or model.layout, exhaustive)
 
 
 def _is_among(file: Path, paths: list[Path]) -> bool:
@@ -155,14 +154,15 @@ def _summary(model: Model) -> Result:
     }
 
 
-def _emulate(model: Model, data: Data, rows: Rows, target: Target, layout: Layout) -> Result:
+def _emulate(model: Model, data: Data, rows: Rows, target: Target, layout: Layout, exhaustive: bool = False) -> Result:
     from rulebit_device import emulation
 
-    run = emulation.emulate(model, rows.readings, target, layout, data.recordings if model.window else None)
-    result = {key: value for key, value in asdict(run).items() if key != "predicted"}
+    recordings = data.recordings if model.window else None
+    run = emulation.emulate(model, rows.readings, target, layout, recordings, exhaustive)
+    result = {key: value for key, value in asdict(run).items() if key not in ("chosen", "predicted")}
     result |= {"accuracy": None, "classes": [], "failures": []}
     if rows.labels is not None:
-        truth = index_among(model.classes, rows.labels)
+        truth = index_among(model.classes, rows.labels)[run.chosen]
         counts = evaluation.class_counts(len(model.classes), truth, run.predicted)
         result["accuracy"] = float((truth == run.predicted).mean())
         result["classes"] = [asdict(each) for each in evaluation.class_results(model.classes, counts)]

@@ -22,9 +22,12 @@ def test_every_learner_gets_a_row(data):
         assert min(row["balanced_accuracy"], row["rules"], row["flash"], row["seconds"]) > 0
 
 
-def test_a_budget_trims_some_learners_and_rules_out_others(data):
-    lines = run("compare", data, "--flash", 215).stdout.splitlines()
-    flash = {line[:15].strip(): line.split()[-2] for line in lines[2:10]}
-    assert all(int(flash[name]) <= 215 for name in ("auto", "sigdirect", "budget", "decision tree"))
-    assert flash["cdcr"] == "-"
-    assert any(line.startswith("cdcr: ") and "undo its coverage" in line for line in lines)
+def test_each_budget_trims_some_learners_and_rules_out_others(data):
+    _, *tables = run("compare", data, "--flash", 215, "--flash", 200).stdout.split("\n\n")
+    for budget, table in zip((215, 200), tables, strict=True):
+        title, _, *lines = table.splitlines()
+        assert title == f"Within {budget} bytes:"
+        flash = {line[:15].strip(): line.split()[-2] for line in lines[:8]}
+        assert all(int(flash[name]) <= budget for name in ("auto", "sigdirect", "budget", "decision tree"))
+        assert flash["cdcr"] == "-"
+        assert any(line.startswith("cdcr: ") and "undo its coverage" in line for line in lines)

@@ -1,6 +1,5 @@
 """Every learner and a decision tree, on the same folds."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,17 +8,17 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from .errors import InputError
-from .evaluation import Evaluation, summarise
+from .evaluation import Evaluation, answers, summarise
 from .examples import Examples
 from .folds import Fold, make_folds
+from .jit import running_time
 from .messages import progress, silenced
 from .model import Learner
 from .options import Options
 from .prices import Costs
-from .scoring import Scorer
 from .training import train
 from .tree import Tree
-from .workers import run_all
+from .workers import on_cluster, run_all
 
 TREE = "decision tree"
 
@@ -29,6 +28,7 @@ class Standing:
     """Means over the folds; `spread` is the standard deviation of their accuracies."""
 
     learner: str
+    budget: int | None
     accuracy: float | None = None
     spread: float | None = None
     balanced_accuracy: float | None = None
@@ -46,46 +46,51 @@ class _Run(NamedTuple):
     seconds: float
 
 
-def compare(examples: Examples, options: Options, costs: Costs) -> list[Standing]:
+def compare(
+    examples: Examples, options: Options, budgets: Sequence[int | None], costs: Costs
+) -> tuple[list[Standing], int]:
+    """Each learner's standing at each budget, and the number of folds."""
     folds = make_folds(examples, every_part=True)
     if not folds:
         raise InputError(f"{len(examples)} rows are too few to compare learners on held-out rows.")
-    learners = [*get_args(Learner), TREE]
-    few = folds[0].train.take(np.arange(len(folds[0].train))[:: 1 + len(examples) // 100])
-    with silenced():
-        for learner in learners:  # loading the kernels is no part of a learner's time
-            _run(learner, folds[0]._replace(train=few), replace(options, flash=None), costs)
-        tasks = [partial(_run, learner, fold, options, costs) for learner in learners for fold in folds]
+    entrants = [(learner, budget) for budget in budgets for learner in (*get_args(Learner), TREE)]
+    alone = replace(options, jobs=1, scheduler=None)
+    tasks = [
+        partial(_run, learner, fold, replace(alone, flash=budget), costs)
+        for learner, budget in entrants
+        for fold in folds
+    ]
+    with silenced(), on_cluster(options.scheduler):
         runs = iter(run_all(tasks, options.jobs))
-    return [_standing(learner, [next(runs) for _ in folds]) for learner in learners]
+    return [_standing(*entrant, [next(runs) for _ in folds]) for entrant in entrants], len(folds)
 
 
 def _run(learner: str, fold: Fold, options: Options, costs: Costs) -> _Run | str:
+    """A learner's figures on one fold, or why it has none."""
     progress.info("Trying %s", learner)
-    started, held = time.thread_time(), fold.held
+    started, held = running_time(), fold.held
     if learner == TREE:
         tree = Tree.fit(fold.train, options, costs)
-        seconds, predicted = time.thread_time() - started, tree.predict(held)
+        seconds, predicted = running_time() - started, tree.predict(held)
         evaluation = summarise(held.classes, held.labels, predicted, np.zeros(len(held), bool))
         return _Run(evaluation, tree.leaves, tree.flash, seconds)
     try:
-        model = train(fold.train, replace(options, learner=learner, jobs=1), costs)  # type: ignore[arg-type]
-        seconds, flash = time.thread_time() - started, costs.flash_bytes(model)
+        model = train(fold.train, replace(options, learner=learner), costs)  # type: ignore[arg-type]
+        seconds, flash = running_time() - started, costs.flash_bytes(model)
     except InputError as refusal:
         return str(refusal)
-    scorer = Scorer(model)
-    scores = scorer.scores(held.codes)
-    evaluation = summarise(held.classes, held.labels, scorer.best(scores), scores.max(axis=1) == 0)
+    evaluation = summarise(held.classes, held.labels, *answers(model, held.codes))
     return _Run(evaluation, len(model.rules), flash, seconds)
 
 
-def _standing(learner: str, outcomes: Sequence[_Run | str]) -> Standing:
+def _standing(learner: str, budget: int | None, outcomes: Sequence[_Run | str]) -> Standing:
     runs = [each for each in outcomes if isinstance(each, _Run)]
     if len(runs) < len(outcomes):
-        return Standing(learner, refusal=next(each for each in outcomes if isinstance(each, str)))
+        return Standing(learner, budget, refusal=next(each for each in outcomes if isinstance(each, str)))
     accuracies, sizes = [run.evaluation.accuracy for run in runs], [run.flash for run in runs]
     return Standing(
         learner,
+        budget,
         accuracy=float(np.mean(accuracies)),
         spread=float(np.std(accuracies, ddof=1)),
         balanced_accuracy=float(np.mean([run.evaluation.balanced_accuracy for run in runs])),

@@ -41,32 +41,37 @@ def evaluate(model: Model, codes: NDArray[np.int16], labels: NDArray[Any]) -> Ev
         notes.warning(
             f"A label that the model lacks, such as {str(example)!r}, counts as an error. Rows: {unknown:,}."
         )
-    scorer = Scorer(model)
-    scores = scorer.scores(codes)
-    predicted = scorer.best(scores)
+    predicted, unmatched = answers(model, codes)
     warn_of_silent_classes(model.classes, truth, predicted)
-    return summarise(model.classes, truth, predicted, scores.max(axis=1) == 0)
+    return summarise(model.classes, truth, predicted, unmatched)
+
+
+def answers(model: Model, codes: NDArray[np.int16]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Each row's class, and whether no rule matches it."""
+    scorer = Scorer(model)
+    parts = [(scorer.best(scores), ~scores.any(axis=1)) for scores in scorer.batches(codes)]
+    return np.concatenate([best for best, _ in parts]), np.concatenate([unmatched for _, unmatched in parts])
 
 
 def warn_of_silent_classes(
     classes: tuple[Label, ...], truth: NDArray[np.int32], predicted: NDArray[Any]
 ) -> None:
     counts = zip(classes, class_counts(len(classes), truth, predicted), strict=True)
-    if silent := [label for label, (rows, answers, _) in counts if rows and not answers]:
+    if silent := [label for label, (rows, said, _) in counts if rows and not said]:
         notes.warning(f"The model never predicts {listing(silent)} here. Class weights help a rare class.")
 
 
 def class_counts(size: int, truth: NDArray[np.int32], predicted: NDArray[Any]) -> Counts:
     """For each class: its rows, the times that it was the answer, and the times that was right."""
     parts = truth, predicted, truth[truth == predicted]
-    rows, answers, hits = (np.bincount(each[each >= 0], minlength=size)[:size].tolist() for each in parts)
-    return tuple(zip(rows, answers, hits, strict=True))
+    rows, said, hits = (np.bincount(each[each >= 0], minlength=size)[:size].tolist() for each in parts)
+    return tuple(zip(rows, said, hits, strict=True))
 
 
 def class_results(classes: tuple[Label, ...], counts: Counts) -> list[ClassResult]:
     return [
-        ClassResult(label, rows, hits / rows if rows else None, hits / answers if answers else None)
-        for label, (rows, answers, hits) in zip(classes, counts, strict=False)
+        ClassResult(label, rows, hits / rows if rows else None, hits / said if said else None)
+        for label, (rows, said, hits) in zip(classes, counts, strict=False)
     ]
 
 

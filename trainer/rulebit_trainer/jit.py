@@ -1,5 +1,7 @@
 """The one way that hot loops are compiled."""
 
+import threading
+import time
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -43,4 +45,27 @@ class _CompileNotice(event.Listener):
         """Required by numba's interface."""
 
 
+class _LoadingClock(event.Listener, threading.local):
+    """Each thread's CPU time under numba's lock, which it holds to compile a kernel or to load one."""
+
+    seconds, _depth, _since = 0.0, 0, 0.0
+
+    def on_start(self, started: event.Event) -> None:
+        if not self._depth:
+            self._since = time.thread_time()
+        self._depth += 1
+
+    def on_end(self, ended: event.Event) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self.seconds += time.thread_time() - self._since
+
+
+_loading = _LoadingClock()
 event.register("numba:compile", _CompileNotice())
+event.register("numba:compiler_lock", _loading)
+
+
+def running_time() -> float:
+    """This thread's CPU seconds, less those spent on getting kernels ready."""
+    return time.thread_time() - _loading.seconds

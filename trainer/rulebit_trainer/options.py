@@ -26,6 +26,7 @@ class Options:
     target: Target = "cortex-m0plus"
     class_weight: str | Mapping[Any, float] | None = None
     jobs: int = -1  # as joblib counts them: -1 is every core
+    scheduler: str | None = None  # the address of a Dask cluster
 
     def __post_init__(self) -> None:
         check_choice("learner", self.learner, Learner)
@@ -47,6 +48,8 @@ class Options:
             )
         if not isinstance(self.jobs, Integral) or self.jobs == 0:
             raise InputError(f"jobs must be a number of cores, or -1 for all, not {self.jobs!r}.")
+        if not (self.scheduler is None or (isinstance(self.scheduler, str) and self.scheduler)):
+            raise InputError(f"scheduler must be an address such as tcp://HOST:8786, not {self.scheduler!r}.")
 
     @property
     def chosen_layout(self) -> Layout:

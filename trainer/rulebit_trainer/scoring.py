@@ -1,13 +1,16 @@
 """The desktop's scorer: the same codes and integer weights as the device's."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .jit import kernel
 from .model import BEST_UNIT, MAX_SCORE, Model
+from .workers import stop_if_abandoned
 
 _BLOCK = 512  # rows scored together, so that each test is a few vector instructions
-_CHUNK = 1 << 15  # rows a kernel call: bounds memory, and lets Ctrl-C through
+_MOST_BLOCKS, _MOST_TESTS = 16, 1 << 30  # in one call of the kernel
 
 
 class Scorer:
@@ -29,19 +32,23 @@ class Scorer:
 
     def scores(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
         """Rows x classes: the combined weights of the rules that each row matches."""
-        return np.concatenate([self._score(chunk).T for chunk in self._chunks(codes)])
+        return np.concatenate(list(self.batches(codes)))
 
     def predict(self, codes: NDArray[np.int16]) -> NDArray[np.intp]:
         """The index of each row's class."""
-        return np.concatenate([self.best(self._score(chunk).T) for chunk in self._chunks(codes)])
+        return np.concatenate([self.best(scores) for scores in self.batches(codes)])
 
     def best(self, scores: NDArray[np.int32]) -> NDArray[np.intp]:
         return self._tie_order[scores[:, self._tie_order].argmax(axis=1)]
 
-    def _chunks(self, codes: NDArray[np.int16]) -> list[NDArray[np.int16]]:
+    def batches(self, codes: NDArray[np.int16]) -> Iterator[NDArray[np.int32]]:
+        """The scores of a few rows at a time, which bounds memory and lets Ctrl-C through."""
         if codes.ndim != 2 or codes.shape[1] != self._width:
             raise ValueError(f"Expected rows of {self._width} codes, not shape {codes.shape}.")
-        return [codes[start : start + _CHUNK] for start in range(0, max(len(codes), 1), _CHUNK)]
+        rows = _BLOCK * max(1, min(_MOST_BLOCKS, _MOST_TESTS // (_BLOCK * (len(self._tested) + 1))))
+        for start in range(0, max(len(codes), 1), rows):
+            stop_if_abandoned()
+            yield self._score(codes[start : start + rows]).T
 
     def _score(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
         totals, counts = (np.zeros((len(self._tie_order), len(codes)), np.int32) for _ in range(2))

@@ -19,7 +19,7 @@ from .sigdirect.mining import useful_jobs
 from .sigdirect.trimming import trimmed
 from .validation import Verdict, answer
 from .weighting import reweighted, weighted
-from .workers import run_all
+from .workers import on_cluster, run_all
 
 _WEIGHING = "auto", "budget", "sigdirect"  # the others cover rows, and have no weights to fit
 _ENOUGH_FOR_A_FIGURE = 25  # held-out rows
@@ -57,6 +57,11 @@ def train(
         notes.warning(
             f"{len(examples)} rows are too few to hold any out, so nothing shows that the rules hold."
         )
+    with on_cluster(options.scheduler):
+        return _best_model(examples, folds, blank, options, costs)
+
+
+def _best_model(examples: Examples, folds: list[Fold], blank: Model, options: Options, costs: Costs) -> Model:
     # A table too small to split can only be judged on itself.
     entries = _enter(examples, folds or [given_fold(examples, examples)], blank, options, costs)
     winner = max(entries, key=lambda entry: entry.verdict.accuracy)

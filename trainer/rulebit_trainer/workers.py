@@ -1,44 +1,96 @@
-"""Runs independent pieces of work on several cores."""
+"""Runs independent pieces of work: through joblib, or on the cluster that is in use."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Event
-from typing import TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from joblib import effective_n_jobs
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 Result = TypeVar("Result")
 
+
+class Signal(Protocol):
+    def is_set(self) -> bool: ...
+
+
+class _Flag:
+    """Unlike a threading.Event it pickles, which a backend chosen with joblib.parallel_config may need."""
+
+    raised = False
+
+    def is_set(self) -> bool:
+        return self.raised
+
+
 _MOST_THREADS = 8  # each has its own working memory
-_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
+_abandoned: ContextVar[Signal | None] = ContextVar("abandoned", default=None)  # set within a task
+_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[None]:
+    """Within the block, `run_all` sends its tasks to the Dask scheduler at this address, if there is one."""
+    if scheduler is None:
+        yield
+        return
+    try:
+        from .cluster import connected
+    except ModuleNotFoundError as error:
+        raise InputError('A cluster needs Dask. Install it with: pip install "rulebit[cluster]"') from error
+    with connected(scheduler) as cluster:
+        token = _cluster.set(cluster)
+        try:
+            yield
+        finally:
+            _cluster.reset(token)
 
 
 def thread_count(jobs: int) -> int:
     """1 within a task, since its siblings have the other cores."""
+    from joblib import effective_n_jobs  # here, since it is slow to import and `predict` needs none of it
+
     return 1 if _abandoned.get() is not None else min(effective_n_jobs(jobs), _MOST_THREADS)
 
 
-def run_all(tasks: Sequence[Callable[[], Result]], jobs: int) -> list[Result]:
-    """The tasks' results, in order."""
+def run_all(tasks: Sequence[partial[Result]], jobs: int) -> list[Result]:
+    """The tasks' results, in order. A task must change none of its arguments, and may run twice."""
+    from joblib import Parallel, delayed
+
+    if cluster := _cluster.get():
+        return cluster.run_all(tasks, _run_task)
     threads = min(thread_count(jobs), len(tasks))
     if threads <= 1:
         return [task() for task in tasks]
-    abandoned = Event()
-    # Not joblib's pool, which looks for results every 10 ms: longer than many whole tasks take.
-    with ThreadPoolExecutor(threads, initializer=_abandoned.set, initargs=(abandoned,)) as pool:
-        try:
-            return list(pool.map(lambda task: task(), tasks))
-        finally:
-            abandoned.set()
+    abandoned = _Flag()
+    # Kernels release the GIL, so threads need no copy of the table. They take no read-only arrays.
+    parallel = Parallel(threads, prefer="threads", batch_size=1, max_nbytes=None)
+    try:
+        return parallel(delayed(_run_task)(abandoned, task) for task in tasks)
+    finally:
+        abandoned.raised = True
+
+
+def _run_task(abandoned: Signal, function: Callable[..., Result], *arguments: object) -> Result:
+    token = _abandoned.set(abandoned)
+    try:
+        return function(*arguments)
+    finally:
+        _abandoned.reset(token)
 
 
 def run_ahead(tasks: Iterable[Callable[[], Result]], threads: int) -> Generator[Result, None, None]:
-    """Short tasks' results in order, with a few of the next ones under way."""
+    """Short tasks' results in order, with a few of the next ones under way. They share this memory."""
     if threads <= 1:
         yield from (task() for task in tasks)
         return
+    # Not joblib, which looks for results every 10 ms: longer than these tasks take.
     with ThreadPoolExecutor(threads) as pool:
         started: deque[Future[Result]] = deque()
         for task in tasks:

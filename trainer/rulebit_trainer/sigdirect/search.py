@@ -3,7 +3,7 @@
 import math
 import sys
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from threading import Semaphore
@@ -23,7 +23,7 @@ from .pruning import count_choices, no_choices, offer, retire_outdone, unsettled
 
 LARGE_LEVEL = 160 << 20  # bytes; only for a search that may still be complete
 SMALL_LEVEL = 16 << 20
-LARGE_SEARCHES = 2  # at a time, however many threads there are
+_large_searches = Semaphore(2)  # at a time in one process, however many threads it has
 SLICE_WORK = 2_000_000  # between two chances to stop; small enough that its children stay in cache
 TRIAL_WORK = 10_000_000
 RULE_WORK = 8_000  # to keep a rule unpruned, which bounds their memory too
@@ -45,7 +45,6 @@ class Problem:
     work: int  # for each class
     work_once_cut: int
     threads_a_class: int
-    memory: Semaphore = field(default_factory=lambda: Semaphore(LARGE_SEARCHES))
 
 
 class Found(NamedTuple):
@@ -86,7 +85,7 @@ class Search:
                 self._settle(level)
                 level, starts, expected = self._affordable(level, starts)
                 if expected * _child_bytes(level) > SMALL_LEVEL and not is_large:
-                    is_large = held.enter_context(self.problem.memory)
+                    is_large = held.enter_context(_large_searches)
                 level, starts = self._next_level(level, starts)
         return self._found(kept)
 
