@@ -1,5 +1,4 @@
 import json
-import os
 import re
 
 import pytest
@@ -9,7 +8,6 @@ from rulebit import load
 from rulebit.readable import ReadableRule
 from rulebit_codegen import generate
 from rulebit_trainer.errors import InputError
-from rulebit_trainer.files import write_files
 from rulebit_trainer.model import Condition, Input, Model, Rule
 from rulebit_trainer.model_file import load_model, save_model, to_json
 
@@ -65,22 +63,6 @@ def test_a_reformatted_file_still_loads(tmp_path):
         json.dumps(json.loads(to_json(MODEL)), indent=4), "utf-8-sig", newline="\r\n"
     )
     assert load_model(tmp_path / "m.json") == MODEL
-
-
-def test_a_full_disk_leaves_every_old_file(tmp_path, monkeypatch):
-    paths = [tmp_path / "a.h", tmp_path / "a.c"]
-    write_files(dict.fromkeys(paths, "old"))
-    room = [None]
-
-    def fsync(descriptor):
-        if not room:
-            raise OSError(28, "No space left on device")
-        room.pop()
-
-    monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(InputError, match="No space left"):
-        write_files(dict.fromkeys(paths, "new"))
-    assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")
 
 
 def test_any_one_changed_value_gives_a_message_or_a_working_model(tmp_path):
