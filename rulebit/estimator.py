@@ -152,8 +152,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         return clone(self)._adopt(with_rules(self.model_, text))
 
     def save(self, path: str | PathLike[str]) -> None:
-        check_is_fitted(self)
-        save_model(self.model_, Path(path))
+        save_model(self._model_to_export(), Path(path))
 
     def compile(
         self,
@@ -163,8 +162,16 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         layout: Layout | None = None,
     ) -> list[Path]:
         """Write the model as source code, and return the files."""
+        return write(self._model_to_export(), Path(folder), format, name, layout)
+
+    def _model_to_export(self) -> Model:
         check_is_fitted(self)
-        return write(self.model_, Path(folder), format, name, layout)
+        if not hasattr(self, "feature_names_in_"):  # as after a Pipeline's scaler or encoder
+            notes.warning(
+                f"The chip will take the {self.n_features_in_} unnamed columns that fit got. A Pipeline's "
+                "earlier steps, such as a scaler, are not compiled, and rules need no scaling or encoding."
+            )
+        return self.model_
 
     def _options(self) -> Options:
         shared = {field.name: getattr(self, field.name) for field in fields(Options) if field.name != "jobs"}

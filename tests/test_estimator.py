@@ -103,3 +103,12 @@ def test_edited_rules_give_a_new_classifier(fitted, pump):
     edited = fitted.with_rules("if rpm >= 3000 then blocked +1")
     assert ((edited.predict(pump[0]) == "blocked") == (pump[0].rpm >= 3000)).all()
     assert len(fitted.rules_) > 1
+
+
+@pytest.mark.parametrize("export", ["compile", "save"])
+def test_exporting_from_behind_a_scaler_says_that_the_scaler_is_left_out(export, pump, tmp_path, caplog):
+    X, y = pump[0][["rpm", "flow_l_min"]][:100], pump[1][:100]
+    for steps in ([], [StandardScaler()]):
+        clf = make_pipeline(*steps, RuleClassifier(learner="sigdirect")).fit(X, y)[-1]
+        getattr(clf, export)(tmp_path / "out")
+        assert ("are not compiled" in caplog.text) == bool(steps)
