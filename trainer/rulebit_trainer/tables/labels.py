@@ -61,7 +61,10 @@ def group_ids(column: Column) -> NDArray[Any]:
 
 def _gaps(column: Column, what: str, marks: Any) -> dict[int, str]:
     problem = f"column {column.name!r} has no {what}"
-    return {code: problem for code, text in enumerate(column.texts) if text in marks}
+    gaps = [code for code, text in enumerate(column.texts) if text in marks]
+    if gaps and np.isin(column.codes, gaps).mean() > 0.5:  # such as a last column of remarks
+        problem += f", as in most rows (if another column holds the {what}s, name it with --{what})"
+    return dict.fromkeys(gaps, problem)
 
 
 def _stray_words(column: Column) -> dict[int, str]:
