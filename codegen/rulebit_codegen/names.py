@@ -53,7 +53,7 @@ def _word(text: str) -> str:
     spelled = re.sub(r"^-(?=\d)", "minus ", text)
     for symbol, word in (("<=", "le"), (">=", "ge"), ("<", "lt"), (">", "gt"), ("+", "plus")):
         spelled = spelled.replace(symbol, f" {word} ")
-    plain = unicodedata.normalize("NFKD", spelled).encode("ascii", "ignore").decode()
+    plain = unicodedata.normalize("NFKD", spelled.upper()).encode("ascii", "ignore").decode()
     return "_".join(re.findall("[A-Z0-9]+", plain.upper()))[:_LONGEST_WORD].rstrip("_") or "X"
 
 
