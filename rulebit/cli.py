@@ -30,7 +30,10 @@ from .arguments import (
     with_groups,
 )
 from .console import working
-from .rule_commands import edit, explain, report, rules
+from .edit_command import edit
+from .explain_command import explain
+from .report_command import report
+from .rules_command import rules
 
 app = Typer(
     help="Train readable if-then rules, and run them on a microcontroller.",
@@ -163,7 +166,9 @@ def emulate(
     source: DataForModel,
     target: OtherTarget = None,
     layout: OtherLayout = None,
-    exhaustive: Annotated[bool, Option("--exhaustive", help="Run every row and probe, however many.")] = False,
+    exhaustive: Annotated[
+        bool, Option("--exhaustive", help="Run every row and probe, however many.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run the generated code on an emulated chip, check it against the desktop, and say what it costs."""

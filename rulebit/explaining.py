@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rulebit_trainer.calibration import probabilities
+from rulebit_trainer.coverage import holding
 from rulebit_trainer.errors import InputError
-from rulebit_trainer.matching import matches
 from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Input, Model
 from rulebit_trainer.rows import Rows
@@ -30,17 +30,15 @@ def explanations(model: Model, rows: Rows, numbers: Sequence[int]) -> list[dict[
     scores = scorer.scores(codes)
     best, leads = scorer.best(scores), margins(scores)
     chances = probabilities(model, scores, best).max(axis=1)
-    fired = [matches(model, rule, codes) for rule in model.rules]
+    held = holding(model, codes)
+    used = np.flatnonzero(held.any(axis=1)).tolist()
+    rules = {index: {"index": index} | vars(ReadableRule.of(model, model.rules[index])) for index in used}
     labels = [None] * len(places) if rows.labels is None else rows.labels[places].tolist()
     return [
         {
             "row": int(rows.numbers[place]),
             "readings": _readings(model, rows, place),
-            "rules": [
-                {"index": index} | vars(ReadableRule.of(model, rule))
-                for index, rule in enumerate(model.rules)
-                if fired[index][row]
-            ],
+            "rules": [rules[index] for index in np.flatnonzero(held[:, row]).tolist()],
             "scores": dict(zip(map(str, model.classes), scores[row].tolist(), strict=True)),
             "prediction": model.classes[best[row]],
             "probability": round(float(chances[row]), 4),

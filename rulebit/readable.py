@@ -67,9 +67,14 @@ def rules_text(model: Model) -> str:
 def with_rules(model: Model, text: str) -> Model:
     """The model with the rules of `text` in place of its own. They must fit its flash budget."""
     new = edited(model, text)
-    if new.flash is not None and (needed := flash_bytes(new)) > new.flash:
+    if new.flash is not None:
+        check_budget(new, flash_bytes(new))
+    return new
+
+
+def check_budget(model: Model, needed: int) -> None:
+    if model.flash is not None and needed > model.flash:
         raise InputError(
-            f"These rules need {needed:,} bytes on {new.target}, and the budget is {new.flash:,}. "
+            f"These rules need {needed:,} bytes on {model.target}, and the budget is {model.flash:,}. "
             f"Drop a rule, use cuts that other rules use, or raise the budget with --flash {needed}."
         )
-    return new

@@ -26,6 +26,7 @@ from rulebit_trainer.scoring import Scorer, margins
 
 from .arguments import DataForModel, TrainingData
 from .costs import COSTS
+from .overwriting import is_among
 from .sources import Source, for_model, for_training, rows_for
 
 Result = dict[str, Any]
@@ -34,7 +35,7 @@ Result = dict[str, Any]
 def train(given: TrainingData, options: Options, validation: Path | None, output: Path) -> Result:
     if output.is_dir():
         raise InputError(f"{output} is a folder. Give a file's name, such as {output / 'model.json'}.")
-    if _is_among(output, given.data):
+    if is_among(output, given.data):
         raise InputError(f"{output} is the training data. Give another name for the model.")
     model = _learn(given, *for_training(given), options, validation)
     save_model(model, output)
@@ -53,7 +54,7 @@ def build(given: TrainingData, options: Options, validation: Path | None, folder
     model = _learn(given, source, examples, options, validation)
     rows = code_rows(model, source.data)
     assert rows.labels is not None
-    emulated = _emulate(model, source.data, rows, model.target, model.layout)
+    emulated = emulate_rows(model, source.data, rows, model.target, model.layout)
     with silenced():  # training has said it all
         page = render(model, rows.codes, rows.labels, emulated, on_training_rows=True)
     failures = emulated.pop("failures")
@@ -102,14 +103,18 @@ def evaluate(model_path: Path, given: DataForModel) -> Result:
     return {"label": given.label or model.label_name, "unit": _unit(model)} | figures
 
 
-def emulate(model_path: Path, given: DataForModel, target: Target | None, layout: Layout | None, exhaustive: bool = False) -> Result:
+def emulate(
+    model_path: Path,
+    given: DataForModel,
+    target: Target | None,
+    layout: Layout | None,
+    exhaustive: bool = False,
+) -> Result:
     model = load_model(model_path)
     data = for_model(given, model, need_labels=False, want_labels=True).data
-    return _emulate(model, data, code_rows(model, data), target or model.target, layout or model.layout, exhaustive)
-
-
-def _is_among(file: Path, paths: list[Path]) -> bool:
-    return file.exists() and any(path.exists() and file.samefile(path) for path in paths)
+    return emulate_rows(
+        model, data, code_rows(model, data), target or model.target, layout or model.layout, exhaustive
+    )
 
 
 def _unit(model: Model) -> str:
@@ -122,7 +127,7 @@ def _learn(
     assert source.label_name is not None
     known, held = examples.model((), label_name=source.label_name, group_name=source.group_name), None
     if validation is not None:
-        if _is_among(validation, given.data):
+        if is_among(validation, given.data):
             raise InputError(f"{validation} is training data, so it cannot judge the model. Give other rows.")
         rows = for_model(
             DataForModel([validation], skip_bad_rows=given.skip_bad_rows), known, need_labels=True
@@ -154,7 +159,9 @@ def _summary(model: Model) -> Result:
     }
 
 
-def _emulate(model: Model, data: Data, rows: Rows, target: Target, layout: Layout, exhaustive: bool = False) -> Result:
+def emulate_rows(
+    model: Model, data: Data, rows: Rows, target: Target, layout: Layout, exhaustive: bool = False
+) -> Result:
     from rulebit_device import emulation
 
     recordings = data.recordings if model.window else None

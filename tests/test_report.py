@@ -16,7 +16,7 @@ from needs import tool
 from random_models import random_model, random_readings
 from rulebit import workflows
 from rulebit.report import render
-from rulebit.report.distributions import distributions
+from rulebit.report.distributions import distributions, input_uses
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.model import MISSING, Condition, Input, Model, Rule, Trial
@@ -91,7 +91,7 @@ def test_other_rows_and_missing_tools(pump, tmp_path, monkeypatch):
     def refuse(*_):
         raise InputError("Emulating needs unicorn.")
 
-    monkeypatch.setattr(workflows, "emulate", refuse)
+    monkeypatch.setattr(workflows, "emulate_rows", refuse)
     part = tmp_path / "part.csv"
     part.write_text("\n".join(PUMP.read_text().splitlines()[:100]))
     assert "needs unicorn" in run("report", pump, part, "-o", tmp_path / "report.html").stderr
@@ -103,7 +103,7 @@ def test_a_cut_is_drawn_between_the_rows_that_it_parts():
     rule = Rule((Condition(0, ">=", 6),), 1, 1)
     model = Model((Input("volts", "float", exponent=2),), ("low", "high"), (1, 1), (rule,))
     codes = np.array([[4], [5], [5], [MISSING], [6], [7]], np.int16)
-    [chart] = distributions(model, codes, np.array([0, 0, 0, 0, 1, 1]))
+    [chart] = distributions(model, input_uses(model), codes, np.array([0, 0, 0, 0, 1, 1]))
     assert (chart.cuts, chart.ends) == ([(50, "1.5")], ("1", "1.8"))
     assert chart.bands == [(0, [0.25, 0.5, 0, 0], 1), (1, [0, 0, 0.5, 0.5], 0)]
 
@@ -118,5 +118,5 @@ def test_a_model_with_no_rule_and_one_trial(accuracy):
 
 def test_a_large_model_gives_a_page_of_modest_size():
     page = page_for(replace(random_model(rules=2000, cuts=2000, inputs=1000, classes=40), layout="lists"))
-    assert (page.count("<figure>"), page.count("data-key=")) == (1000, 2000)
+    assert (page.count("<figure>"), page.count("data-key=")) == (200, 2000)
     assert 'id="mistakes"' in page and len(page) < 6e6

@@ -1,6 +1,9 @@
 """One self-contained HTML page on a model. docs/report.md describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,25 +12,23 @@ from numpy.typing import NDArray
 
 from rulebit_codegen import flash_bytes
 from rulebit_trainer import wording
+from rulebit_trainer.coverage import rule_counts
 from rulebit_trainer.evaluation import Evaluation, class_results, evaluate
 from rulebit_trainer.labels import UNKNOWN, index_among
-from rulebit_trainer.matching import matches
 from rulebit_trainer.model import Model, Rule
 
 from .. import printing
-from ..readable import ReadableRule
-from .distributions import distributions
+from .distributions import distributions, input_uses
 from .trade_off import trade_off
 
-_MOST_CLASSES_IN_A_MATRIX = 30
 _MOST_MISTAKES = 30
+_RULES_AT_A_TIME = 500  # a browser takes a second to lay out a few thousand
 _RULES_TO_RECOGNISE_ROWS_BY = 32
 
 
 class RuleRow(NamedTuple):
-    rule: ReadableRule
+    rule: Rule
     conditions: str
-    class_index: int
     covered: int  # of the report's rows
     confidence: float | None
 
@@ -41,7 +42,7 @@ def render(
 ) -> str:
     """The page for `model` on labelled rows. Without an `emulation`, its cost is a bound on the size."""
     result, truth = evaluate(model, codes, labels), index_among(model.classes, labels)
-    columns, bound = np.asfortranarray(codes), flash_bytes(model)
+    bound, uses = flash_bytes(model), input_uses(model)
     page = _environment().get_template("report.html.j2")
     return page.render(
         model=model,
@@ -50,12 +51,14 @@ def render(
         result=result,
         unknown=int(np.count_nonzero(truth == UNKNOWN)),
         held_out=class_results(model.classes, model.held_out_counts),
-        has_matrix=len(model.classes) <= _MOST_CLASSES_IN_A_MATRIX,
+        has_matrix=len(model.classes) <= printing.MOST_CLASSES_IN_A_MATRIX,
         mistakes=_commonest_mistakes(result),
         decision=wording.decision_text(model),
-        rules=[_rule_row(model, rule, columns, truth) for rule in model.rules],
+        rules=_rule_rows(model, None if on_training_rows else rule_counts(model, codes, truth)),
+        rules_at_a_time=_RULES_AT_A_TIME,
         trade_off=trade_off(model.trials, bound),
-        inputs=distributions(model, columns, truth),
+        used_inputs=len(uses),
+        charts=distributions(model, uses, codes, truth),
         bound=bound,
         emulation=emulation,
         costs=printing.cost_rows(emulation or {}),
@@ -68,9 +71,12 @@ def are_training_rows(model: Model, codes: NDArray[np.int16], labels: NDArray[An
     if tuple(np.bincount(truth[truth != UNKNOWN], minlength=len(model.classes))) != model.class_counts:
         return False
     counted = [rule for rule in model.rules if rule.covered][:_RULES_TO_RECOGNISE_ROWS_BY]
-    return 2 * sum(int(matches(model, rule, codes).sum()) == rule.covered for rule in counted) >= len(counted)
+    counts = rule_counts(replace(model, rules=tuple(counted)), codes, truth)
+    agreeing = sum(rule.covered == covered for rule, (covered, _) in zip(counted, counts, strict=True))
+    return 2 * agreeing >= len(counted)
 
 
+@cache
 def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__name__),
@@ -94,11 +100,10 @@ def _name(name: object) -> str:
     return text if text and text.isprintable() and text == text.strip() else wording.quoted(text)
 
 
-def _rule_row(model: Model, rule: Rule, codes: NDArray[np.int16], truth: NDArray[np.int32]) -> RuleRow:
-    held = truth[matches(model, rule, codes)]
-    confidence = float(np.mean(held == rule.label)) if len(held) else None
-    conditions = wording.conditions_text(model, rule.conditions)
-    return RuleRow(ReadableRule.of(model, rule), conditions, rule.label, len(held), confidence)
+def _rule_rows(model: Model, counts: list[list[int]] | None) -> Iterator[RuleRow]:
+    for rule, (covered, correct) in zip(model.rules, counts or repeat((0, 0)), strict=False):
+        conditions = wording.conditions_text(model, rule.conditions)
+        yield RuleRow(rule, conditions, covered, correct / covered if covered else None)
 
 
 def _commonest_mistakes(result: Evaluation) -> list[tuple[int, int, int]]:

@@ -1,6 +1,7 @@
 """How each used input is spread in each class, and where the rules cut it. Places are in per cent."""
 
 from collections import Counter, defaultdict
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,11 @@ from rulebit_trainer.wording import code_text, reading_text, shown
 from .trade_off import Tick
 
 _BINS = 48
+_MOST_CHARTS = 200
 _MOST_CLASSES = 8
 _MOST_CATEGORIES = 16
 _TAIL = 0.002  # the share of rows at each end that may not stretch the axis
-_LETTER_WIDTH = 1.9
+_LETTER_WIDTH = 1.9  # of a cut's label
 
 
 class Use(NamedTuple):
@@ -55,10 +57,8 @@ class CategoryTable(NamedTuple):
     categories: list[tuple[str, bool]]  # each with whether a rule tests it
 
 
-def distributions(
-    model: Model, codes: NDArray[np.int16], truth: NDArray[np.int32]
-) -> list[Histogram | CategoryTable]:
-    """From the input that the most weight rests on."""
+def input_uses(model: Model) -> dict[int, Use]:
+    """The inputs that rules test, from the one that the most weight rests on."""
     uses = defaultdict[int, Use](lambda: Use(Counter(), Counter()))
     for rule in model.rules:
         for condition in shown(model, rule.conditions):
@@ -66,12 +66,18 @@ def distributions(
             use.classes[rule.label] += rule.weight
             if not condition.tests_presence(model.inputs[condition.input]):
                 use.codes[condition.code] += rule.weight
+    return dict(sorted(uses.items(), key=lambda pair: -pair[1].classes.total()))
+
+
+def distributions(
+    model: Model, uses: dict[int, Use], codes: NDArray[np.int16], truth: NDArray[np.int32]
+) -> list[Histogram | CategoryTable]:
     known = truth != UNKNOWN
     return [
         (_category_table if model.inputs[index].kind == "category" else _histogram)(
-            model, model.inputs[index], use, codes[known, index].astype(np.int64), truth[known]
+            model, model.inputs[index], use, codes[:, index][known].astype(np.int64), truth[known]
         )
-        for index, use in sorted(uses.items(), key=lambda pair: -pair[1].classes.total())
+        for index, use in islice(uses.items(), _MOST_CHARTS)
     ]
 
 

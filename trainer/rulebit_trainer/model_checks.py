@@ -23,6 +23,7 @@ from .model import (
 )
 from .window import MAX_SHIFT, MAX_SIZE, MAX_STEP, MIN_SIZE
 
+MAX_CLASS_LETTERS = 1000  # of up to four bytes each, and C99 promises strings of 4,095
 _COUNT_LIMIT = 2**63
 
 
@@ -64,6 +65,10 @@ def _check_classes(model: Model) -> None:
     _require(len(classes) >= 2, "it has fewer than two classes")
     _require(len(set(classes)) == len(classes), "a class is listed twice")
     _require(len({type(label) for label in classes}) == 1, "its classes are not all of one type")
+    _require(
+        all(len(str(label)) <= MAX_CLASS_LETTERS for label in classes),
+        f"the name of a class has over {MAX_CLASS_LETTERS:,} characters",
+    )
     _require(all(math.isfinite(c) for c in classes if isinstance(c, float)), "a class is no finite number")
     _require(len(counts) == len(classes), "class_counts and classes differ in length")
     weights = model.class_weights or counts

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import fisher
+from .coverage import rule_counts
 from .errors import InputError, listing
 from .labels import UNKNOWN, index_among
-from .matching import matches
 from .messages import notes
 from .model import Model
 from .wording import rule_text
@@ -18,16 +18,15 @@ from .wording import rule_text
 def recounted(model: Model, codes: NDArray[np.int16], labels: NDArray[Any]) -> Model:
     """The same answers, with the statistics of those rows whose label the model knows."""
     truth = index_among(model.classes, labels)
-    codes, truth = np.asfortranarray(codes[truth != UNKNOWN]), truth[truth != UNKNOWN]
+    if UNKNOWN in truth:
+        codes, truth = codes[truth != UNKNOWN], truth[truth != UNKNOWN]
     if not len(truth):
         raise InputError(f"No row has one of the classes {listing(model.classes)}. Check --label.")
     sizes = np.bincount(truth, minlength=len(model.classes)).tolist()
     factorials, rules = fisher.log_factorials(len(truth)), []
-    for rule in model.rules:
-        held = truth[matches(model, rule, codes)]
-        correct = int(np.count_nonzero(held == rule.label))
-        log_p = min(fisher.log_p(factorials, len(truth), sizes[rule.label], len(held), correct), 0.0)
-        rules.append(replace(rule, covered=len(held), correct=correct, log_p=log_p))
+    for rule, (covered, correct) in zip(model.rules, rule_counts(model, codes, truth), strict=True):
+        log_p = min(fisher.log_p(factorials, len(truth), sizes[rule.label], covered, correct), 0.0)
+        rules.append(replace(rule, covered=covered, correct=correct, log_p=log_p))
     if idle := [rule for rule in rules if not rule.covered]:
         notes.warning(f"Rules that hold for no row: {len(idle):,}, such as `{rule_text(model, idle[0])}`.")
     return _with_ties_of(model, replace(model, rules=tuple(rules), class_counts=tuple(sizes)))

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
+from functools import cache
 from itertools import chain, groupby, product
 
 from .errors import InputError, listing
@@ -35,6 +36,7 @@ class RuleReader:
         self._model = model
         self._inputs = {each.name: index for index, each in enumerate(model.inputs)}
         self._categories = [{name: code for code, name in enumerate(e.categories)} for e in model.inputs]
+        self._known_tests = cache(self._test)  # rules share most of their conditions
         self._classes = {str(label): index for index, label in enumerate(model.classes)}
 
     def read(self, tokens: Tokens) -> list[Rule]:
@@ -46,7 +48,7 @@ class RuleReader:
             raise InputError("This is no rule. Write `if CONDITION then CLASS +WEIGHT`, or # for a comment.")
         if len(_split(parts[0], "or")) > 1:
             raise InputError("A rule has no `or`. Write one rule for each case.")
-        choices = [each for test in _split(parts[0], "and") for each in self._test(test)]
+        choices = [each for test in _split(parts[0], "and") for each in self._known_tests(*test)]
         label, weight = self._vote(parts[1])
         if sum(len(each) > 1 for each in choices) > _MOST_UNEQUAL:
             raise InputError("Too many numbers are tested with !=. Use < and > for some.")
@@ -72,7 +74,7 @@ class RuleReader:
             )
         return label, int(weight)
 
-    def _test(self, tokens: Tokens) -> list[Alternatives]:
+    def _test(self, *tokens: str) -> list[Alternatives]:
         match _operands_and_operators(tokens):
             case [[_, *_] as left, [_, *_] as right], [op]:
                 if _text(left) not in self._inputs and NUMBER.fullmatch(_text(left)):
@@ -119,7 +121,7 @@ def _split(tokens: Tokens, keyword: str) -> list[Tokens]:
     return parts
 
 
-def _operands_and_operators(tokens: Tokens) -> tuple[list[Tokens], list[str]]:
+def _operands_and_operators(tokens: Sequence[str]) -> tuple[list[Tokens], list[str]]:
     operands: list[Tokens] = [[]]
     operators: list[str] = []
     for previous, token in zip(["", *tokens], tokens, strict=False):

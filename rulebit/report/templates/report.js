@@ -1,7 +1,20 @@
 "use strict";
-const table = document.querySelector("#rules table");
-const rows = table ? [...table.tBodies[0].rows] : [];
+const body = document.querySelector("#rules tbody");
+const firstRows = [...(body?.rows ?? [])];
+const more = document.querySelector("#more");
 const collator = new Intl.Collator(undefined, { numeric: true });
+let rows = firstRows.concat([...(body?.querySelector("template")?.content.children ?? [])]);
+let wanted = "";
+
+function show(most = firstRows.length) {
+  const text = (row) => `${row.cells[1].textContent} ${row.cells[2].textContent}`.toLowerCase();
+  const found = wanted ? rows.filter((row) => text(row).includes(wanted)) : rows;
+  body.replaceChildren(); // moving rows within a long table is slow
+  for (const row of found.slice(0, most)) body.append(row);
+  if (!more) return;
+  more.hidden = found.length <= most;
+  more.firstChild.textContent = `${most.toLocaleString("en")} of ${found.length.toLocaleString("en")} rules are shown.`;
+}
 
 function sortBy(heading) {
   const isText = heading.classList.contains("text");
@@ -16,19 +29,15 @@ function sortBy(heading) {
   keyed.sort((a, b) => Number.isNaN(a.key) - Number.isNaN(b.key) || (descending ? -1 : 1) * compare(a.key, b.key));
   for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-  const body = table.tBodies[0];
-  body.replaceChildren(); // moving rows within a long table is slow
-  for (const { row } of keyed) body.append(row);
-}
-
-function filterBy(text) {
-  const wanted = text.trim().toLowerCase();
-  for (const row of rows) {
-    row.hidden = !`${row.cells[1].textContent} ${row.cells[2].textContent}`.toLowerCase().includes(wanted);
-  }
+  rows = keyed.map(({ row }) => row);
+  show();
 }
 
 for (const heading of document.querySelectorAll("#rules thead th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
-document.querySelector("#rules input")?.addEventListener("input", (event) => filterBy(event.target.value));
+document.querySelector("#rules input")?.addEventListener("input", (event) => {
+  wanted = event.target.value.trim().toLowerCase();
+  show();
+});
+more?.querySelector("button").addEventListener("click", () => show(body.rows.length + firstRows.length));
