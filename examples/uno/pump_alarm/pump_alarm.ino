@@ -1,7 +1,7 @@
 // Lights the Uno's LED while the pump is not healthy, and prints its state once a second.
 // First write the model into src/, from the repository's root:
 //
-//   rulebit train examples/pump.csv --target atmega328p --flash 1k -o pump.json
+//   rulebit train examples/pump.csv --target atmega328p --flash 512 -o pump.json
 //   rulebit compile pump.json --name pump -o examples/uno/pump_alarm/src
 #include "src/pump.h"
 
