@@ -1,9 +1,5 @@
 """Generated C on a whole Cortex-M0 chip in qemu, from reset, with no library."""
 
-import os
-import re
-import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -17,18 +13,6 @@ from rulebit_trainer.encoding import encode_readings
 
 EXAMPLE = needs.ROOT / "examples" / "bare_c"
 QEMU = "qemu-system-arm -M microbit -display none -monitor none -serial none -semihosting -kernel"
-
-
-def test_the_example_trains_builds_and_names_the_state_of_each_row(tmp_path):
-    needs.tool("arm-none-eabi-gcc")
-    needs.tool("qemu-system-arm")
-    shutil.copytree(EXAMPLE, tmp_path / "bare_c", ignore=shutil.ignore_patterns("out"))
-    shutil.copy(EXAMPLE.parent / "pump.csv", tmp_path)
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    run("make", "out/firmware.elf", folder=tmp_path / "bare_c", env=env)
-    states = re.findall(r"}, /\* (.+) \*/", (EXAMPLE / "main.c").read_text())
-    assert len(states) > 2
-    assert run("make", "--silent", folder=tmp_path / "bare_c").splitlines() == states
 
 
 @pytest.mark.parametrize("form", [*LAYOUTS, "image"])

@@ -1,35 +1,51 @@
-"""Runs the manual's commands and Python that need neither a board nor the public data."""
-
-import re
-import shlex
-import shutil
+"""Every block of every page runs, in the order in which a reader meets it."""
 
 import pytest
 
-from command import run
-from needs import ROOT
+import manual
+from manual import Block
+from reader import Reader
 
-PAGES = ["README.md", "docs/commands.md", "docs/python.md", "docs/windows.md"]
+# Pages whose commands other tests read and run.
+RUN_ELSEWHERE = {"docs/cluster.md": ("tests/test_cluster.py", "tests/dask_cluster.py")}
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+@pytest.fixture
+def reader(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
-    for language, code in blocks:
-        if language == "sh":
-            for command in re.findall(r"(?:^|&& )rulebit ([^>\n]*)", code, re.M):
-                run(*shlex.split(command))
-        elif "rulebit" in code:
-            exec(code, {})
-    assert any((tmp_path / "out").iterdir())
+    with Reader(monkeypatch) as reader:
+        yield reader
 
 
-def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = {page: re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")) for page in pages}
-    assert [
-        (page.name, link) for page in pages for link in links[page] if not (page.parent / link).exists()
-    ] == []
-    assert set(pages[1:]) <= {ROOT / link for link in links[pages[0]]}
+@pytest.mark.parametrize(
+    "page", [page for page in manual.PAGES if manual.blocks(page) and page not in RUN_ELSEWHERE]
+)
+def test_a_reader_can_follow_the_page(page, reader):
+    for block in manual.blocks(page):
+        reader.follow(block)
+
+
+@pytest.mark.parametrize("page", RUN_ELSEWHERE)
+def test_other_tests_ask_for_each_command_of_a_page_that_is_left_to_them(page):
+    tests = "".join(map(manual.text_of, RUN_ELSEWHERE[page]))
+    assert page in tests
+    for block in manual.blocks(page):
+        assert block.kind == "sh", block.place
+        for program, command, *_ in manual.commands(block.code):
+            assert f'"{program} {command}"' in tests, block.place
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "fault"),
+    [
+        ("", "rulebit --help\n", "no test runs this block"),
+        ("rust", "fn main() {}\n", "no test runs this block"),
+        ("sh", "echo one && frobnicate\n", "no test runs frobnicate"),
+        ("sh", "rulebit rules absent.json\n", "absent.json"),
+        ("text output", "never shown\n", "printed:"),
+        ("c", "pump_predict(x);\n", "no earlier block"),
+    ],
+)
+def test_a_block_that_is_wrong_or_never_run_fails(kind, code, fault, reader):
+    with pytest.raises((AssertionError, pytest.fail.Exception), match=fault):
+        reader.follow(Block(kind, code, "page:1"))

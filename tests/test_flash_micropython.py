@@ -2,7 +2,6 @@
 
 import os
 import pty
-import subprocess
 import sys
 import threading
 import time
@@ -14,8 +13,7 @@ import pytest
 import serial
 from serial.tools import list_ports
 
-from command import PUMP, run, run_json
-from needs import ROOT
+from command import run, run_json
 from pty_board import Board
 from random_models import random_model
 from rulebit_codegen import generate
@@ -323,14 +321,3 @@ def test_an_arduino_is_flashed_only_after_a_yes(new, monkeypatch):
     refused = run("flash", new, "--board", "uno", code=2, stdin="y\n").stderr
     assert "This replaces the program." in refused and "--yes" in refused
     assert run_json("flash", new, "--board", "uno", "--yes") == {"agreed": True}
-
-
-def test_the_example(tmp_path):
-    board, model = Board(tmp_path, "VfsLfs2"), tmp_path / "pump.json"
-    run("train", PUMP, "-o", model, "--target", "micropython", "--flash", "512", "--jobs", "1")
-    flash(board, model, "--name", "pump")
-    with board.plug_in():
-        example = ROOT / "examples" / "micropython" / "main.py"
-        command = [sys.executable, "-m", "mpremote", "connect", board.port, "run", example]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    assert done.stdout.split() == ["healthy", "blocked"]
