@@ -88,7 +88,7 @@ def _train_if_it_fits(split: Split, budget: int) -> list[Trained]:
 
 def _measure(name: str, split: Split, trained: Trained) -> Build:
     classifier, model = trained.classifier, trained.classifier.model_
-    run = emulate(model, readings_of(model.inputs, split.test), TARGET)
+    run = emulate(model, readings_of(model.inputs, split.test), TARGET, exhaustive=True)
     assert run.flash is not None and run.mean_instructions is not None
     return Build(
         name,

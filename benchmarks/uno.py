@@ -39,7 +39,7 @@ def ours(split: Split) -> dict[str, list[Any]]:
     classifier = RuleClassifier(flash=BUDGET, target=TARGET, n_jobs=1).fit(split.train, split.train_labels)
     model, figures = classifier.model_, {}
     for layout in LAYOUTS:
-        run = emulate(model, readings_of(model.inputs, split.test), TARGET, layout)
+        run = emulate(model, readings_of(model.inputs, split.test), TARGET, layout, exhaustive=True)
         if run.disagreements:
             raise SystemExit(run.first_disagreement)
         accuracy = 100 * np.mean(classifier.classes_[run.predicted] == split.test_labels)

@@ -1,14 +1,17 @@
 """Seeded random models, valid but awkward, and readings that reach their rules."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 
+from rulebit_device.probes import cut_codes
 from rulebit_trainer.model import (
     MAX_CODE,
     MAX_EXPONENT,
     MAX_OFFSET,
     MAX_SCORE,
+    MAX_TOP,
     MAX_WEIGHT,
     MIN_CODE,
     MISSING,
@@ -19,6 +22,50 @@ from rulebit_trainer.model import (
 )
 
 KINDS = ("integer", "float", "category")
+_OPPOSITE = {">=": "<", "<": ">=", "==": "!=", "!=": "=="}
+_WAYS = [
+    ("sum", 0),
+    ("best", 0),
+    ("sum", 0),
+    ("mean", 0),
+    ("sum", 0),
+    ("mean", 1),
+    ("mean", 3),
+    ("mean", MAX_TOP),
+]
+LONG_POPS = Model(
+    tuple(Input(f"in {n}", "integer", fill=0) for n in range(12)),
+    (0, 1),
+    (2, 1),
+    tuple(Rule(tuple(Condition(n, ">=", cut) for n in range(12)), cut % 2, cut) for cut in (5, 6, 9)),
+)
+
+
+def any_model(seed):
+    """Mostly small, and so quick to build. Seeds take the shapes and the ways to decide in turn."""
+    rng = random.Random(seed)
+    shape = {
+        "rules": rng.randint(1, 40),
+        "inputs": rng.randint(1, 9),
+        "classes": rng.choice([2, 2, 3, 4, rng.randint(5, 20)]),
+    }
+    rare = [{"rules": 0}, {"rules": rng.randint(257, 300)}, {"inputs": rng.randint(257, 1000)}]
+    rare += [{"classes": rng.randint(101, 300)}]
+    shape |= dict(enumerate(rare)).get(seed % 25, {})
+    if seed % 25 >= 19:
+        model = shaped_model(seed)
+        model = replace(model, rules=model.rules[:80])
+    else:
+        model = random_model(
+            seed,
+            cuts=rng.randint(1, 2 * shape["rules"] + 1),
+            kinds=rng.sample(KINDS, rng.randint(1, 3)),
+            gaps=rng.random() < 0.7,
+            heaviest=rng.choice([1, 2, 15, 255, MAX_WEIGHT]),
+            **shape,
+        )
+    combine, top = _WAYS[seed % len(_WAYS)]
+    return replace(model, combine=combine, top=top, target=rng.choice(["cortex-m0plus", "atmega328p"]))
 
 
 def random_model(
@@ -50,16 +97,55 @@ def random_model(
     )
 
 
+def shaped_model(seed, wide_votes=False):
+    """Rules that grow from each other's paths, over any mix of sizes, ranges and kinds of input."""
+    rng = random.Random(seed)
+
+    def spread(low, usual, rare):
+        return round(low * ((rare if rng.random() < 0.1 else usual) / low) ** rng.random())
+
+    categories, gaps = rng.choice([0, 0, 0, 0.4, 1]), rng.choice([0, 0, 0.3])
+    inputs = [
+        Input(f"in {n}", "category", categories=tuple("abcdefg"))
+        if rng.random() < categories
+        else Input(f"in {n}", "integer", fill=MISSING if rng.random() < gaps else 0)
+        for n in range(spread(1, 130, 900))
+    ]
+    grid = rng.choice([1, 1, 16, 64, 256])
+    high = rng.choice([15, 100, 250, 1000, 32767 // grid]) if grid == 1 else rng.choice([100, 32767 // grid])
+    codes = range(rng.choice([1, -high]) * grid, high * grid, grid)
+    pool = [_any_condition(rng, inputs, codes) for _ in range(spread(3, 220, 500))]
+    classes = rng.choice([2, spread(3, 10, 30), spread(3, 30, 300)])
+    heaviest = rng.choice([3, 7, 15, 15, 31, 255, 255, 65535])
+    if wide_votes:  # too wide to be packed as bits
+        classes, heaviest = spread(33, 150, 300), 65535
+    longest, paths = rng.choice([2, 4, 8, 12, 15]), [()]
+    for _ in range(spread(1, 250, 700)):
+        path = rng.choice(paths)[: longest - 1]
+        if path and path[-1].op in _OPPOSITE and rng.random() < 0.3:
+            paths.append((*path[:-1], replace(path[-1], op=_OPPOSITE[path[-1].op])))
+        else:
+            paths.append((*path, *rng.choices(pool, k=rng.randint(1, 3)))[:longest])
+    rules = tuple(Rule(path, rng.randrange(classes), rng.randint(1, heaviest)) for path in paths[1:])
+    most = rng.choice([1, 99, 99, 99])
+    return Model(
+        tuple(inputs), tuple(range(classes)), tuple(rng.randint(1, most) for _ in range(classes)), rules
+    )
+
+
+def sizes_at_the_edges(layout):
+    """Counts on both sides of where a table's cells or a mask's words widen. Branches have no tables."""
+    return (
+        [33, 257] if layout == "branches" else [8, 9, 16, 17, 30, 31, 32, 33, 64, 65, 127, 128, 255, 256, 257]
+    )
+
+
 def random_readings(model, rows=100, seed=0):
     """float32 rows x inputs: mostly beside the model's cuts, some anywhere, a few NaN."""
     rng = np.random.default_rng(seed)
-    cuts = [[0] for _ in model.inputs]
-    for rule in model.rules:
-        for condition in rule.conditions:
-            cuts[condition.input].append(condition.code)
     columns = []
-    for each, near in zip(model.inputs, cuts, strict=True):
-        codes = rng.choice(near, rows) + rng.integers(-1, 2, rows)
+    for each, near in zip(model.inputs, cut_codes(model), strict=True):
+        codes = rng.choice([0, *near], rows) + rng.integers(-1, 2, rows)
         codes = np.where(rng.random(rows) < 0.1, rng.integers(-40000, 40000, rows), codes)
         values = np.ldexp(codes + each.offset + rng.random(rows) * (each.kind == "float"), -each.exponent)
         columns.append(np.where(rng.random(rows) < 0.03, np.nan, values))
@@ -106,3 +192,12 @@ def _conditions(rng, columns, cuts, gaps):
     if gaps and columns[index].reserves_missing and index not in dict(cuts) and rng.random() < 0.3:
         conditions.add(Condition(index, "missing"))
     return tuple(sorted(conditions))
+
+
+def _any_condition(rng, inputs, codes):
+    index = rng.randrange(len(inputs))
+    if inputs[index].categories:
+        return Condition(index, rng.choice(["==", "==", "!="]), rng.randrange(7))
+    if inputs[index].reserves_missing and rng.random() < 0.1:
+        return Condition(index, "missing")
+    return Condition(index, rng.choice([">=", "<"]), rng.choice(codes))

@@ -1,22 +1,22 @@
 """Generated C on a simulated ATmega328P."""
 
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pytest
 
 import needs
 from command import run_json
-from random_models import random_model, random_readings
+from random_models import random_model, random_readings, sizes_at_the_edges
+from rulebit_codegen import LAYOUTS
 from rulebit_device import emulation
 from rulebit_device.avr import AvrFunction, compile_source, link
 from rulebit_device.emulation import emulate
 from rulebit_trainer.errors import DeviceError, InputError
-from rulebit_trainer.model import MAX_WEIGHT, Condition, Input, Layout, Model, Rule
+from rulebit_trainer.model import MAX_WEIGHT, Condition, Input, Model, Rule
 from simulated_uno import need_simavr
 
-every_layout = pytest.mark.parametrize("layout", get_args(Layout))
+every_layout = pytest.mark.parametrize("layout", LAYOUTS)
 ROW = np.zeros((1, 1), np.int16)
 
 
@@ -66,8 +66,7 @@ def test_a_crash_is_an_error(tmp_path):
         function(tmp_path, "void f(void) { *(volatile char *)0x5000 = 1; }").call(ROW)
 
 
-@every_layout
-@pytest.mark.parametrize("size", [8, 9, 16, 17, 30, 31, 32, 33, 64, 65, 127, 128, 255, 256, 257])
+@pytest.mark.parametrize(("layout", "size"), [(y, size) for y in LAYOUTS for size in sizes_at_the_edges(y)])
 def test_no_table_field_overflows(size, layout, few_probes):
     """The chip has no RAM for 255 inputs and 255 classes at once, or for two sets of 255 wide scores."""
     shapes = [(size, size, MAX_WEIGHT)] if size < 255 else [(size, 3, MAX_WEIGHT), (1, size, 100)]
@@ -85,10 +84,21 @@ def test_sums_and_readings_beyond_16_bits(total, layout):
     assert on_avr(model, layout, [[0], [32767], [40000], [-32768]]).predicted.tolist() == [1, 1, 1, 0]
 
 
-@pytest.mark.parametrize(("layout", "rules"), [("masks", 700), ("branches", 1000)])
-def test_too_much_flash_is_refused(layout, rules, few_probes):
+@every_layout
+@pytest.mark.parametrize("cuts", [(3, 301), (301, 32767)])
+def test_a_negative_code_is_below_cuts_that_are_stored_unsigned(cuts, layout):
+    inputs = tuple(Input(f"in {n}", "integer", fill=0) for n in range(4))
+    rules = tuple(Rule((Condition(3, ">=", cut),), 1, 1) for cut in cuts)
+    readings = [[0, 0, 0, code] for code in (-32768, -999, 32767)]
+    assert on_avr(Model(inputs, (0, 1), (2, 1), rules), layout, readings).predicted.tolist() == [0, 0, 1]
+
+
+def test_code_that_turns_out_too_large_is_refused(tmp_path):
+    table = "const __flash char %s[17000] = {1};"
+    with pytest.raises(InputError, match=r"32,768 bytes of flash\. f needs 34,0"):
+        function(tmp_path, table % "a" + table % "b" + "int f(int *x) { return a[*x] + b[*x]; }")
     with pytest.raises(InputError, match="32,768 bytes of flash"):
-        on_avr(random_model(rules=rules, cuts=rules, classes=8), layout)
+        function(tmp_path, "const __flash char a[40000] = {1};")
 
 
 @pytest.mark.parametrize("shape", [{"inputs": 400}, {"classes": 600}])

@@ -8,14 +8,12 @@ import numpy as np
 import pytest
 
 import needs
-from building import STRICT, initializer, random_codes, run
-from linked_sizes import COMPILERS, linked_sizes, shaped_model
-from random_models import random_model, random_readings
+from building import STRICT, random_codes, run
+from linked_sizes import COMPILERS, linked_sizes, need_compilers
+from random_models import LONG_POPS, random_model, random_readings, shaped_model
 from rulebit_codegen import LAYOUTS, flash_bytes, generate, write
 from rulebit_codegen.layouts import pack
 from rulebit_device import emulation
-from rulebit_device.probes import code_probes
-from rulebit_device.toolchain import CORES
 from rulebit_trainer import scoring
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.model import BEST_UNIT, MAX_SCORE, MAX_TOP, MAX_WEIGHT, Condition, Input, Model, Rule
@@ -29,16 +27,6 @@ WAYS = {
 every_way = pytest.mark.parametrize("way", WAYS)
 every_layout = pytest.mark.parametrize("layout", LAYOUTS)
 MIXED = replace(random_model(7, rules=40, cuts=8, inputs=4), class_counts=(1, 3, 2))
-LONG_POPS = Model(
-    tuple(Input(f"in {n}", "integer", fill=0) for n in range(12)),
-    (0, 1),
-    (2, 1),
-    tuple(Rule(tuple(Condition(n, ">=", cut) for n in range(12)), cut % 2, cut) for cut in (5, 6, 9)),
-)
-
-
-def fires(model, rule, row):
-    return all(each.span(model.inputs[each.input]).holds(row[each.input]) for each in rule.conditions)
 
 
 def oracle(model, row):
@@ -50,7 +38,11 @@ def oracle(model, row):
         highest = sorted(weights, reverse=True)[: model.top or None]
         return sum(highest) // len(highest)
 
-    fired = [rule for rule in model.rules if fires(model, rule, row)]
+    fired = [
+        rule
+        for rule in model.rules
+        if all(each.span(model.inputs[each.input]).holds(row[each.input]) for each in rule.conditions)
+    ]
     return [score([r.weight for r in fired if r.label == label]) for label in range(len(model.classes))]
 
 
@@ -74,7 +66,7 @@ def assert_agrees(model, layout, target, readings=None):
 @pytest.fixture(autouse=True)
 def few_reading_probes(monkeypatch):
     """They try encode, which no way to decide changes."""
-    monkeypatch.setattr(emulation, "reading_probes", lambda model: random_readings(model, 1))
+    monkeypatch.setattr(emulation, "reading_probes", lambda model, most: random_readings(model, 1))
 
 
 @pytest.mark.parametrize(
@@ -100,8 +92,8 @@ def test_a_table_worked_by_hand(way, scores, winner):
 
 @every_way
 @every_layout
-@pytest.mark.parametrize("target", ["cortex-m0plus", "atmega328p", "micropython"])
-def test_devices_score_as_the_desktop(target, layout, way):
+@pytest.mark.parametrize("target", ["cortex-m0plus", "atmega328p"])
+def test_chips_score_as_the_desktop(target, layout, way):
     assert_agrees(replace(MIXED, **WAYS[way]), layout, target)
 
 
@@ -123,7 +115,7 @@ def test_the_least_and_the_greatest_top(target, top):
 @pytest.mark.parametrize("way", ["best", "mean"])
 @pytest.mark.parametrize("target", ["host", "micropython"])
 def test_the_most_votes_of_the_greatest_weight_do_not_overflow(target, way, monkeypatch):
-    monkeypatch.setattr(emulation, "code_probes", lambda model, codes: codes)
+    monkeypatch.setattr(emulation, "code_probes", lambda model, codes, most: codes)
     model = ladder([(0, MAX_WEIGHT)], **WAYS[way])
     model = replace(model, rules=model.rules * BEST_UNIT)
     assert scoring.scores(model, np.ones((1, 1), np.int16)).max() in (MAX_SCORE, MAX_WEIGHT)
@@ -176,9 +168,7 @@ def test_c_builds_without_a_warning_or_an_outside_symbol(compiler, tmp_path):
 
 @pytest.mark.parametrize("target", COMPILERS)
 def test_no_compiler_links_more_than_the_bound(target):
-    gcc = CORES[target].gcc_names[0] if target in CORES else {"host": "gcc", "atmega328p": "avr-gcc"}[target]
-    for tool in (gcc, "clang", "ld.lld"):
-        needs.tool(tool)
+    need_compilers(target)
     models = [
         replace(model, layout=layout, target=target, **way)
         for model, way in zip([MIXED, shaped_model(-1), MIXED], WAYS.values(), strict=True)
@@ -210,46 +200,3 @@ def test_the_header_says_what_a_score_is(way, words):
 def test_an_image_refuses_what_it_would_answer_wrongly(way):
     with pytest.raises(InputError, match="can only sum"):
         generate(replace(MIXED, **WAYS[way]), "image")
-
-
-@every_layout
-@pytest.mark.parametrize(
-    "model",
-    [
-        replace(MIXED, rules=MIXED.rules + MIXED.rules[:3], combine="mean", top=2),
-        replace(random_model(8, rules=260), target="atmega328p"),
-        LONG_POPS,
-        random_model(rules=0),
-    ],
-    ids=["twins", "cells", "long pops", "no rules"],
-)
-def test_fired_names_the_rules_that_hold(model, layout, tmp_path):
-    codes = random_codes(model, 10)
-    rows = np.concatenate([codes, code_probes(model, codes)[:99]]).tolist()
-    bits = [[fires(model, rule, row) for rule in model.rules] or [False] for row in rows]
-    expected = np.packbits(bits, axis=1, bitorder="little")
-    write(model, tmp_path, layout=layout)
-    write(model, tmp_path, "micropython", layout=layout)
-    (tmp_path / "main.c").write_text(
-        '#include <stdio.h>\n#include "model.h"\n'
-        f"const int16_t x[][MODEL_N_INPUTS] = {{{initializer(rows)}}};\n"
-        f"int main(void) {{ uint8_t out[MODEL_FIRED_SIZE] = {{255}};\n"
-        f"for (int n = 0; n < {len(rows)}; n++) {{\n"
-        'model_fired(x[n], out);\nfor (unsigned at = 0; at < sizeof out; at++) printf("%d ", out[at]); } }\n'
-    )
-    (tmp_path / "rows.py").write_text(
-        "import micropython\nfrom model_fired import FIRED_SIZE, fired\nout = bytearray([255] * FIRED_SIZE)\n"
-        f"for x in {rows}:\n micropython.heap_lock(); fired(x, out); micropython.heap_unlock(); print(*out)\n"
-    )
-    run("gcc", "-std=c99", *STRICT, "main.c", "model.c", folder=tmp_path)
-    for command in ([tmp_path / "a.out"], ["micropython", "rows.py"]):
-        assert [*map(int, run(*command, folder=tmp_path).split())] == expected.ravel().tolist()
-
-
-@every_layout
-def test_fired_refuses_the_module_of_another_model(layout, tmp_path):
-    write(MIXED, tmp_path, "micropython", layout=layout)
-    retrained = generate(replace(MIXED, rules=MIXED.rules[::-1]), "micropython", layout=layout)
-    (tmp_path / "model.py").write_text(retrained["model.py"], encoding="utf-8")
-    script = "try: import model_fired\nexcept ValueError as error: print(error)"
-    assert "another model" in run("micropython", "-c", script, folder=tmp_path)

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import needs
+from linked_sizes import need_compilers
 from random_models import random_model, random_readings
 from rulebit_codegen import LAYOUTS, generate
-from rulebit_device import compilers, emulation, tools, trial
+from rulebit_device import compilers, effort, emulation
 from rulebit_device.emulation import TARGETS, emulate
-from rulebit_device.machine import Machine
 from rulebit_device.probes import code_probes
-from rulebit_device.toolchain import CORES, find_toolchain
+from rulebit_device.toolchain import CORES
 from rulebit_trainer import scoring
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import DeviceError, InputError
@@ -35,18 +35,6 @@ def need_target(target):
         needs.tool("micropython")
     if target == "atmega328p":
         need_simavr()
-
-
-def need_gcc(target):
-    return tools.first_on_path(CORES[target].gcc_names) or needs.tool(CORES[target].gcc_names[0])
-
-
-def build(tmp_path, target, source, entries=("f",), suffix=".c", **options):
-    path = tmp_path / f"source{suffix}"
-    path.write_text(source)
-    toolchain = find_toolchain(target)
-    image = toolchain.build([path], entries, **options)
-    return image, Machine(toolchain, image)
 
 
 def tamper(monkeypatch, call, c_body, python_body):
@@ -78,7 +66,7 @@ def test_every_target_agrees_with_the_desktop(target, layout):
     assert np.array_equal(
         result.predicted, scoring.predict(MODEL, encode_readings(MODEL.inputs, READINGS)[0])
     )
-    figures = json.loads(json.dumps(asdict(result) | {"predicted": None}))
+    figures = json.loads(json.dumps(asdict(result) | {"chosen": None, "predicted": None}))
     positive = {
         "atmega328p": ["flash", "encode_flash", "mean_cycles"],
         "host": ["nanoseconds"],
@@ -93,19 +81,17 @@ def test_every_target_agrees_with_the_desktop(target, layout):
 def test_batches_change_nothing(target, monkeypatch):
     need_target(target)
     whole = emulate(MODEL, READINGS, target)
-    monkeypatch.setattr(trial, "_BATCH", 150)
+    monkeypatch.setattr(effort, "_MOST_IN_A_BATCH", 150)
     parts = emulate(MODEL, READINGS, target)
     assert replace(parts, **TIMINGS) == replace(whole, **TIMINGS)
     assert np.array_equal(parts.predicted, whole.predicted)
 
 
-@pytest.mark.parametrize("family", ["gcc", "zig", "clang"])
+@pytest.mark.parametrize("family", ["zig", "clang"])
 @pytest.mark.parametrize("target", CORES)
 def test_each_compiler_can_be_forced(target, family, monkeypatch):
-    if family == "gcc":
-        need_gcc(target)
-    if family == "clang":
-        needs.tool("clang"), needs.tool("ld.lld")
+    """gcc comes first, so the other tests use it."""
+    need_compilers(target)
     monkeypatch.setenv("RULEBIT_COMPILER", family)
     for layout in LAYOUTS:
         result = emulate(MODEL, READINGS, target, layout)
@@ -162,66 +148,6 @@ def test_probes_turn_each_rule_on_and_off_at_each_of_its_cuts():
         row = probes[fires & (probes[:, column] == inside)][0].copy()
         row[column] = outside
         assert (probes[~fires] == row).all(axis=1).any()
-
-
-# Each reserves 64 bytes that it never writes, and loops as often as its row says.
-THUMB_LOOP = """.syntax unified; .thumb; .global f; .type f, %function
-f:  sub sp, #64; ldr r1, [r0]
-1:  dmb; subs r1, #1; bne 1b
-    add sp, #64; movs r0, #9; bx lr
-"""
-RISCV_LOOP = """.global f
-f:  addi sp, sp, -64; lw a1, 0(a0)
-1:  xori a2, a1, 1000; addi a1, a1, -1; bnez a1, 1b
-    addi sp, sp, 64; li a0, 9; ret
-"""
-
-
-@pytest.mark.parametrize("target", CORES)
-def test_instructions_and_stack_are_exact(target, tmp_path):
-    _, machine = build(tmp_path, target, RISCV_LOOP if target == "rv32imc" else THUMB_LOOP, suffix=".S")
-    loops = np.array([1, 1000, 2], np.int32)
-    returned, counts = machine.count("f", loops)
-    assert returned.tolist() == [9, 9, 9]
-    assert counts.tolist() == (5 + 3 * loops).tolist()
-    assert machine.peak_stack("f", loops) == 64
-
-
-@pytest.mark.parametrize("target", CORES)
-def test_sizes_count_only_what_the_entries_link(target, tmp_path):
-    source = """const char used[1000] = {1, 2}, unused[5000] = {3}; int start[10] = {4}, zeros[25];
-        int f(const int *i) { return used[*i]; }
-        int g(const int *i) { return unused[*i] + start[*i] + zeros[*i]++; }"""
-    alone, _ = build(tmp_path, target, source)
-    both, machine = build(tmp_path, target, source, ["f", "g"])
-    assert 1000 < alone.flash < 1040 and alone.ram == 0
-    assert 6040 < both.flash < 6160 and both.ram == 140
-    assert machine.call("g", np.zeros(2, np.int32)).tolist() == [7, 8]
-
-
-def test_a_runtime_call_is_a_link_error_unless_its_library_is_asked_for(tmp_path, monkeypatch):
-    source = "int f(const float *x, int n) { return (int)(*x * 2.5f) / n; }"
-    with pytest.raises(DeviceError, match="__aeabi_"):
-        build(tmp_path, "cortex-m0plus", source)
-    need_gcc("cortex-m0plus")
-    monkeypatch.setenv("RULEBIT_COMPILER", "gcc")
-    _, machine = build(tmp_path, "cortex-m0plus", source, libraries=["gcc"])
-    assert machine.call("f", np.array([12, 24], np.float32), -3).tolist() == [-10, -20]
-
-
-def test_the_cortex_m0plus_faults_on_an_unaligned_load(tmp_path):
-    _, machine = build(tmp_path, "cortex-m0plus", "int f(const int *x) { return *x; }")
-    with pytest.raises(DeviceError, match="f crashed on cortex-m0plus"):
-        machine.call("f", np.zeros((2, 5), np.uint8))
-
-
-def test_a_hang_is_a_device_error(tmp_path, monkeypatch):
-    _, machine = build(tmp_path, "rv32imc", "int f(const volatile int *x) { while (*x); return 0; }")
-    monkeypatch.setattr(tools, "TIMEOUT", 0.2)
-    with pytest.raises(DeviceError, match="f did not end within"):
-        machine.count("f", np.ones(1, np.int32))
-    with pytest.raises(DeviceError, match="Waiting did not end within"):
-        tools.run("Waiting", [sys.executable, "-c", "import time; time.sleep(60)"])
 
 
 @pytest.mark.parametrize("target", ["cortex-m4", "host", "micropython"])

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ import pytest
 import needs
 from command import PUMP, run
 from random_models import random_model
-from rulebit_device import serial_sketch
+from rulebit_device import arduino, serial_sketch
 from rulebit_device.arduino import flash_arduino
 from rulebit_device.arduino_tools import BuilderAndAvrdude, find_tools
 from rulebit_device.serial_sketch import Sketch, check_board, open_port
@@ -137,6 +138,22 @@ def test_a_port_without_a_bootloader_is_named(tmp_path, debian_tools, monkeypatc
     monkeypatch.setattr("rulebit_device.arduino.find_tools", lambda fqbn: tools)
     with pty() as (_, port), pytest.raises(DeviceError, match=f"No bootloader answered on {port}"):
         flash(port)
+
+
+@pytest.mark.parametrize(
+    ("printed", "is_silent"),
+    [
+        ("warning: attempt 2 of 10: not in sync: resp=0x00\nerror: verification mismatch", False),
+        ("stk500v2_getsync() error: timeout communicating with programmer", True),
+    ],
+)
+def test_a_failed_upload_is_blamed_on_the_bootloader_only_if_none_answered(printed, is_silent):
+    def upload(*given):
+        raise DeviceError(printed)
+
+    with pty() as (_, port), pytest.raises(DeviceError) as raised:
+        arduino._upload(SimpleNamespace(upload=upload), None, None, port, {})
+    assert ("No bootloader" in str(raised.value)) == is_silent
 
 
 def test_no_means_that_nothing_is_sent():

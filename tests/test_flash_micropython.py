@@ -263,18 +263,6 @@ def test_a_board_that_loads_no_viper_gets_bytecode(board, new, monkeypatch):
     assert set(board.files()) == {"main.py", "model.mpy"} and answering(board) == "new"
 
 
-@pytest.mark.parametrize(("subversion", "architecture"), [(0, 4), (1, 10), (2, 7), (3, 9), (3, 10), (3, 11)])
-def test_machine_code_has_the_header_that_the_board_asks_for(subversion, architecture):
-    source = generate(NEW, "micropython")["model_viper.py"]
-    file, data = next(compiling.viper_forms("v.py", source, 6 | subversion << 8 | architecture << 10))
-    assert (file, data[:3]) == ("v.mpy", bytes([ord("M"), 6, architecture << 2 | subversion]))
-
-
-@pytest.mark.parametrize("mpy", [0, 5, 7])
-def test_other_mpy_versions_get_source(mpy):
-    assert list(compiling.module_forms("m.py", "x = 1", mpy)) == [("m.py", b"x = 1")]
-
-
 def test_discovery_takes_the_only_usb_port_and_never_guesses(board, new, monkeypatch):
     assert "Found no board" in run("flash", new, code=2).stderr
 

@@ -1,62 +1,28 @@
 """Generated code builds everywhere and answers as the desktop does, on models made to be awkward."""
 
-import ast
 import json
-import os
-import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 from elftools.elf.elffile import ELFFile
 
 import needs
-from random_models import random_model, random_readings
-from rulebit_codegen import LAYOUTS, generate
-from rulebit_device import on_host
+from agreeing import disagreements, probed_cases
+from building import STRICT, in_32_bit_micropython, initializer, random_codes, run
+from random_models import random_model, random_readings, sizes_at_the_edges
+from rulebit_codegen import LAYOUTS, write
 from rulebit_device.emulation import emulate
 from rulebit_device.image import read_image
 from rulebit_device.probes import code_probes
 from rulebit_device.toolchain import CORES, find_toolchain
 from rulebit_trainer import scoring
-from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.model import MAX_SCORE, MAX_WEIGHT, Condition, Input, Model, Rule
 
 pytestmark = pytest.mark.parametrize("layout", LAYOUTS)
 
-STRICT = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
 LANGUAGES = {"c": "-std=c99", "c++": "-std=c++11"}
 EVERY_KIND_OF_TARGET = ("host", "cortex-m0plus", "micropython")
-NAMES = (
-    "temp (°C)",
-    "温度",
-    "a-b",
-    "a_b",
-    "A B",
-    "1st",
-    "class",
-    "PI",
-    "*/",
-    "/*",
-    "??/",
-    "=1+1",
-    "<script>",
-)
-NAMES += (
-    '"',
-    "'''",
-    '"""',
-    "end\\",
-    "two\nlines",
-    "cr\rlf",
-    "\\N",
-    "é1",
-    "%s{{x}}",
-    "predict",
-    "name size",
-    "",
-)
 SHAPES = {
     "mixed": random_model(2, rules=70, cuts=40),
     "small": random_model(
@@ -66,18 +32,6 @@ SHAPES = {
     "categories": random_model(5, kinds=("category",)),
     "no rules": random_model(6, rules=0),
 }
-
-
-def run(*command, folder):
-    needs.tool(str(command[0]))
-    done = subprocess.run(command, cwd=folder, capture_output=True, timeout=120)
-    assert done.returncode == 0, (done.stderr + done.stdout).decode(errors="replace")[:3000]
-    return done.stdout
-
-
-def write(folder, model, layout, format="c", name="model"):
-    for filename, text in generate(model, format=format, name=name, layout=layout).items():
-        (folder / filename).write_text(text, encoding="utf-8")
 
 
 def agreed_classes(model, layout, readings=None, targets=EVERY_KIND_OF_TARGET):
@@ -98,25 +52,47 @@ def undefined_symbols(path):
         return {each.name for each in symbols if each["st_shndx"] == "SHN_UNDEF"} - {""}
 
 
-def assert_builds_for_avr_without_ram(model, layout, folder):
-    write(folder, model, layout)
-    flags = ["-mmcu=atmega328p", "-Os", "-std=c99", *STRICT, "-ffunction-sections", "-fdata-sections"]
-    keep = "-Wl,--gc-sections,--entry=model_predict,--undefined=model_scores,--undefined=model_encode"
-    keep += ",--undefined=model_classify,--undefined=model_class_name"
-    run("avr-gcc", *flags, "-nostartfiles", keep, "model.c", "-o", "model.elf", folder=folder)
-    image = read_image(folder / "model.elf")
-    assert {"model_predict", "model_scores", "model_encode"} <= image.symbols.keys()
+def sources_in_one(folder, models, layout):
+    """One file for one run of a compiler."""
+    for number, model in enumerate(models):
+        write(model, folder, name=f"m{number}", layout=layout)
+    (folder / "all.c").write_text("".join(f'#include "m{number}.c"\n' for number in range(len(models))))
+    return folder / "all.c"
+
+
+def shapes_for(layout):
+    """Only tables change with the number of rules, and a compiler takes long over large branches."""
+    fewer = {"large": replace(SHAPES["large"], rules=SHAPES["large"].rules[:30])}
+    return (SHAPES | fewer if layout == "branches" else SHAPES).values()
+
+
+def test_no_table_field_overflows(layout, tmp_path):
+    sizes = sizes_at_the_edges(layout)
+    wide = [random_model(size, rules=size, cuts=size, inputs=size, classes=size) for size in sizes]
+    deep = [random_model(size, rules=size, cuts=size, inputs=1, classes=2, heaviest=size) for size in sizes]
+    for models in (wide, deep):
+        batch = [probed_cases(f"size {len(model.rules)}", model) for model in models]
+        assert disagreements(batch, layouts=[layout], micropython=models is deep) == []
+    agreed_classes(wide[-1], layout, targets=["cortex-m0plus"])
+    source = sources_in_one(tmp_path, wide + deep, layout)
+    run("avr-gcc", "-mmcu=atmega328p", "-std=c99", *STRICT, "-fsyntax-only", source, folder=tmp_path)
+
+
+def test_no_call_takes_ram_on_an_avr(layout, tmp_path):
+    source = sources_in_one(tmp_path, shapes_for(layout), layout)
+    flags = ["-mmcu=atmega328p", "-Os", "-std=c99", *STRICT, "-nostartfiles"]
+    run(
+        "avr-gcc",
+        *flags,
+        "-Wl,--defsym=__TEXT_REGION_LENGTH__=0x100000",
+        source,
+        "-o",
+        "all.elf",
+        folder=tmp_path,
+    )
+    image = read_image(tmp_path / "all.elf")
+    assert {"m0_predict", "m0_classify", "m0_encode", "m0_class_name"} <= image.symbols.keys()
     assert image.ram == 0
-
-
-@pytest.mark.parametrize("size", [8, 9, 16, 17, 30, 31, 32, 33, 64, 65, 127, 128, 255, 256, 257])
-def test_no_table_field_overflows(size, layout, tmp_path):
-    wide = random_model(size, rules=size, cuts=size, inputs=size, classes=size)
-    deep = random_model(size, rules=size, cuts=size, inputs=1, classes=2, heaviest=size)
-    agreed_classes(wide, layout, targets=("host", "cortex-m0plus"))
-    agreed_classes(deep, layout)
-    for model in (wide, deep):
-        assert_builds_for_avr_without_ram(model, layout, tmp_path)
 
 
 @pytest.mark.parametrize("total", [128, 256, 32768, 65536, 2**24])
@@ -164,14 +140,13 @@ def test_a_tie_goes_to_the_more_common_class_then_to_the_lower_index(layout):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("shape", SHAPES)
-def test_it_builds_without_a_warning_or_an_outside_symbol(shape, compiler, layout, tmp_path):
-    write(tmp_path, SHAPES[shape], layout)
+def test_it_builds_without_a_warning_or_an_outside_symbol(compiler, layout, tmp_path):
+    source = sources_in_one(tmp_path, shapes_for(layout), layout)
     for language, level in [("c", "-O0"), ("c", "-Os"), ("c", "-O2"), ("c++", "-O2")]:
         # Some distributions turn the stack protector on, and that is their call, not the code's.
         flags = ["-x", language, LANGUAGES[language], level, "-fno-stack-protector", *STRICT]
-        run(compiler, *flags, "-c", "model.c", folder=tmp_path)
-        assert not undefined_symbols(tmp_path / "model.o"), (language, level)
+        run(compiler, *flags, "-c", source, folder=tmp_path)
+        assert not undefined_symbols(tmp_path / "all.o"), (language, level)
 
 
 @pytest.mark.parametrize("family", ["gcc", "clang"])
@@ -179,18 +154,17 @@ def test_it_builds_without_a_warning_or_an_outside_symbol(shape, compiler, layou
 def test_it_needs_no_runtime_on_a_core(target, family, layout, tmp_path):
     needs.tool(CORES[target].gcc_names[0] if family == "gcc" else family)
     toolchain = find_toolchain(target, family)
-    for shape in ("mixed", "small", "large"):
-        write(tmp_path, SHAPES[shape], layout)
-        for level in ("-O0", "-Os", "-O2"):
-            [built] = toolchain.compile([tmp_path / "model.c"], tmp_path, flags=[level, *STRICT])
-            assert undefined_symbols(built) <= {"__aeabi_unwind_cpp_pr0"}, (shape, level)
-            assert read_image(built).ram == 0
+    source = sources_in_one(tmp_path, list(shapes_for(layout))[:3], layout)
+    for level in ("-O0", "-Os", "-O2"):
+        [built] = toolchain.compile([source], tmp_path, flags=[level, *STRICT])
+        assert undefined_symbols(built) <= {"__aeabi_unwind_cpp_pr0"}, level
+        assert read_image(built).ram == 0
 
 
 def test_two_models_link_into_one_program(layout, tmp_path):
-    write(tmp_path, replace(SHAPES["no rules"], class_counts=(1, 1, 2)), layout, name="fan")
-    write(tmp_path, SHAPES["mixed"], layout, name="pump")
-    write(tmp_path, SHAPES["mixed"], layout, name="pump_b")
+    write(replace(SHAPES["no rules"], class_counts=(1, 1, 2)), tmp_path, layout=layout, name="fan")
+    write(SHAPES["mixed"], tmp_path, layout=layout, name="pump")
+    write(SHAPES["mixed"], tmp_path, layout=layout, name="pump_b")
     includes = '#include "fan.h"\n#include "pump.h"\n#include "pump_b.h"\n' * 2 + "static int16_t x[6];\n"
     (tmp_path / "a.c").write_text(
         includes + "int from_c(void) { return fan_predict(x) - pump_predict(x); }\n"
@@ -203,57 +177,14 @@ def test_two_models_link_into_one_program(layout, tmp_path):
     run(tmp_path / "a.out", folder=tmp_path)
 
 
-def model_with_awkward_names():
-    inputs = [Input(name, "float") for name in NAMES] + [Input("kinds", "category", categories=NAMES)]
-    rules = [Rule((Condition(n, ">=", 1), Condition(len(NAMES), "==", n)), n, 1) for n in range(len(NAMES))]
-    return Model(tuple(inputs), NAMES, (1,) * len(NAMES), tuple(rules), label_name="".join(NAMES))
-
-
-@pytest.mark.parametrize(("compiler", "language"), [("gcc", "c"), ("clang", "c++")])
-def test_names_stay_text_in_c(compiler, language, layout, tmp_path):
-    write(tmp_path, model_with_awkward_names(), layout)
-    (tmp_path / "main.c").write_text(
-        '#include <stdio.h>\n#include "model.h"\nint main(void) {\n'
-        "char text[MODEL_CLASS_NAME_SIZE];\n"
-        f'for (int n = -1; n <= {len(NAMES)}; n++) printf("%s|", model_class_name(n, text)); }}\n'
-    )
-    flags = ["-x", language, LANGUAGES[language], *STRICT, "-DPI=3.14", "-DHIGH=1", "-DB1=1"]  # as on Arduino
-    run(compiler, *flags, "main.c", "model.c", folder=tmp_path)
-    assert run(tmp_path / "a.out", folder=tmp_path).decode().split("|")[:-1] == ["", *NAMES, ""]
-
-
-def test_names_stay_text_in_python(layout):
-    model = model_with_awkward_names()
-    module = ast.parse(generate(model, format="micropython", layout=layout)["model.py"])
-    assert set(NAMES) <= {node.value for node in ast.walk(module) if isinstance(node, ast.Constant)}
-    defined = [node.name for node in module.body if isinstance(node, ast.FunctionDef)]
-    defined += [ast.unparse(node.targets[0]) for node in module.body if isinstance(node, ast.Assign)]
-    assert len(defined) == len(set(defined))
-    agreed_classes(model, layout)
-
-
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize("shape", SHAPES)
-def test_sanitizers_find_nothing(shape, compiler, layout, monkeypatch):
-    needs.tool(compiler)
-    monkeypatch.setenv("RULEBIT_COMPILER", compiler)
-    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # the leak check needs ptrace; the code has no heap
-    monkeypatch.setattr(on_host, "FLAGS", ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"])
-    agreed_classes(SHAPES[shape], layout, targets=["host"])
-
-
 @pytest.mark.parametrize("shape", SHAPES)
 def test_predict_allocates_nothing_on_a_32_bit_micropython(shape, layout, tmp_path):
-    interpreter = Path(os.environ.get("RULEBIT_MICROPYTHON_WASM", ""), "micropython.mjs").resolve()
-    if not interpreter.exists():
-        pytest.skip("needs the WebAssembly MicroPython in the folder that RULEBIT_MICROPYTHON_WASM names")
     model = SHAPES[shape]
-    codes, _ = encode_readings(model.inputs, random_readings(model))
-    codes = np.concatenate([codes, code_probes(model, codes)])
-    write(tmp_path, model, layout, format="micropython")
+    codes = random_codes(model, 100)
+    codes = np.concatenate([codes, code_probes(model, codes, 500)])
+    write(model, tmp_path, layout=layout, format="micropython")
     (tmp_path / "rows.json").write_text(json.dumps(codes.tolist()))
-    harness = Path(__file__).parent / "locked_heap"
-    report = json.loads(run("node", harness / "run.mjs", interpreter, harness / "check.py", folder=tmp_path))
+    report = json.loads(in_32_bit_micropython(tmp_path))
     assert report["lock_stops_31_bits"]
     assert report["predicted"] == scoring.predict(model, codes).tolist()
 
@@ -261,14 +192,14 @@ def test_predict_allocates_nothing_on_a_32_bit_micropython(shape, layout, tmp_pa
 @pytest.mark.parametrize("shape", ["mixed", "small", "no rules"])
 def test_classify_gives_the_class_and_its_lead_over_the_second(shape, layout, tmp_path):
     model = SHAPES[shape]
-    codes, _ = encode_readings(model.inputs, random_readings(model))
+    codes = random_codes(model, 100)
     ranked = np.sort(scoring.scores(model, codes))
     expected = (
         np.column_stack([scoring.predict(model, codes), ranked[:, -1] - ranked[:, -2]]).ravel().tolist()
     )
-    write(tmp_path, model, layout)
-    write(tmp_path, model, layout, format="micropython")
-    rows = str(codes.tolist()).replace("[", "{").replace("]", "}")
+    write(model, tmp_path, layout=layout)
+    write(model, tmp_path, layout=layout, format="micropython")
+    rows = "{" + initializer(codes) + "}"
     (tmp_path / "main.c").write_text(
         f'#include <stdio.h>\n#include "model.h"\nconst int16_t x[][MODEL_N_INPUTS] = {rows};\n'
         f"int main(void) {{ for (int n = 0; n < {len(codes)}; n++) {{ int32_t margin;\n"

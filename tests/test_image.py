@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from building import STRICT, initializer, random_codes, run
+from building import SANITIZE, STRICT, in_32_bit_micropython, initializer, random_codes, run, run_sanitized
 from random_models import random_model
 from rulebit_codegen import generate, write
 from rulebit_codegen.image import image_bytes
@@ -22,7 +22,6 @@ from rulebit_trainer.model import MAX_WEIGHT, Condition, Input, Model, Rule
 
 OK, CUT_SHORT, DAMAGED, NEWER, OTHER_INPUTS = range(5)
 HERE = Path(__file__).parent
-SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 MIXED = random_model(2, rules=70, cuts=40)
 SMALL = random_model(3, rules=12, cuts=8, inputs=3, classes=3, heaviest=9)
 SHAPES = {
@@ -36,8 +35,7 @@ SHAPES = {
 
 def in_c(folder):
     run("gcc", *SANITIZE, "-I.", HERE / "images/answer.c", "model.c", "rulebit_image.c", folder=folder)
-    no_leak_check = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}  # it needs ptrace
-    return run(folder / "a.out", "images.bin", "rows.bin", folder=folder, env=no_leak_check)
+    return run_sanitized(folder / "a.out", "images.bin", "rows.bin", folder=folder)
 
 
 def in_micropython(folder):
@@ -45,14 +43,11 @@ def in_micropython(folder):
     return run("micropython", HERE / "images/answer.py", folder=folder, env=env)
 
 
-def in_32_bit_micropython(folder):
-    interpreter = Path(os.environ.get("RULEBIT_MICROPYTHON_WASM", ""), "micropython.mjs").resolve()
-    if not interpreter.exists():
-        pytest.skip("needs the WebAssembly MicroPython in the folder that RULEBIT_MICROPYTHON_WASM names")
-    return run("node", HERE / "locked_heap/run.mjs", interpreter, HERE / "images/answer.py", folder=folder)
+def in_32_bits(folder):
+    return in_32_bit_micropython(folder, HERE / "images/answer.py")
 
 
-every_scorer = pytest.mark.parametrize("scorer", [in_c, in_micropython, in_32_bit_micropython])
+every_scorer = pytest.mark.parametrize("scorer", [in_c, in_micropython, in_32_bits])
 
 
 def answers(scorer, model, images, codes, folder):

@@ -1,13 +1,13 @@
 """What is particular to the lists and branches layouts, and to the viper scorer."""
 
-import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
 
 import needs
-from linked_sizes import shaped_model
+from agreeing import disagreements, probed_cases
+from building import run
 from random_models import random_readings
 from rulebit_codegen import LAYOUTS, flash_bytes, generate, write
 from rulebit_codegen.layouts import pack
@@ -25,23 +25,15 @@ def model_of(paths, inputs=LONGEST_PATH + 1, fill=0, classes=3):
     return Model(columns, tuple(range(classes)), tuple(range(1, classes + 1)), rules, layout="lists")
 
 
-def assert_agrees(model, layout, targets=("host", "micropython")):
-    for target in targets:
-        if target == "micropython":
-            needs.tool("micropython")
-        assert emulate(model, random_readings(model, 20), target, layout).first_disagreement is None
+def assert_agrees(models, layouts):
+    """As packed for a 32-bit core, and for an AVR."""
+    packed = [replace(model, target=target) for model in models for target in ("host", "atmega328p")]
+    batch = [probed_cases(f"{number // 2} for {model.target}", model) for number, model in enumerate(packed)]
+    assert disagreements(batch, layouts=layouts) == []
 
 
 def micropython(folder, script, *options):
-    done = subprocess.run(
-        [needs.tool("micropython"), *options, "-c", script],
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout.split()
+    return run("micropython", *options, "-c", script, folder=folder).split()
 
 
 def bushy(depth, first=0):
@@ -52,24 +44,9 @@ def bushy(depth, first=0):
     ]
 
 
-@pytest.mark.parametrize("layout", TRIES)
-@pytest.mark.parametrize("seed", range(5))
-def test_rules_that_share_paths_score_as_on_the_desktop(seed, layout):
-    assert_agrees(shaped_model(seed), layout)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_tables_packed_for_an_avr_score_as_on_the_desktop(seed):
-    assert_agrees(replace(shaped_model(seed), target="atmega328p"), "lists", ["host"])
-
-
-@pytest.mark.parametrize("layout", TRIES)
-@pytest.mark.parametrize("length", [8, 9, 16, 17, LONGEST_PATH])
-def test_a_long_rule_that_fails_at_its_first_test_stays_failed(length, layout):
-    path = [Condition(n, ">=", 1) for n in range(length)]
-    model = model_of([path, [Condition(0, "<", 5)], path[::-1]])
-    assert_agrees(model, layout)
-    assert_agrees(replace(model, target="atmega328p"), layout, ["host"])
+def test_a_long_rule_that_fails_at_its_first_test_stays_failed():
+    paths = [[Condition(n, ">=", 1) for n in range(length)] for length in (8, 9, 16, 17, LONGEST_PATH)]
+    assert_agrees([model_of([path, [Condition(0, "<", 5)], path[::-1]]) for path in paths], TRIES)
 
 
 @pytest.mark.parametrize("layout", TRIES)
@@ -96,28 +73,29 @@ def test_conditions_in_input_order_are_reordered_to_share():
     assert pack(model, "lists", "cortex-m0plus").walk.tests == 21
 
 
-@pytest.mark.parametrize(
-    ("step", "cell_bytes"), [(1, 1), (-1, 1), (100, 2), (2048, 1), (-2064, 2), (2001, 3)]
-)
-def test_a_cut_takes_the_fewest_bytes_that_hold_it(step, cell_bytes):
-    model = model_of([[Condition(n, ">=", k * step)] for n in range(8) for k in range(1, 16)], inputs=8)
-    assert sum(table.width for table in pack(model, "lists", "cortex-m0plus").cuts.tables) == cell_bytes
-    assert_agrees(model, "lists")
+def test_a_cut_takes_the_fewest_bytes_that_hold_it():
+    models = [
+        model_of([[Condition(n, ">=", k * step)] for n in range(8) for k in range(1, 16)], inputs=8)
+        for step in (1, -1, 100, 2048, -2064, 2001)
+    ]
+    cells = [sum(table.width for table in pack(model, "lists", "host").cuts.tables) for model in models]
+    assert cells == [1, 1, 2, 1, 2, 3]
+    assert_agrees(models, ["lists"])
 
 
-@pytest.mark.parametrize("architecture", ["armv6m", "xtensawin", "rv32imc"])
-def test_large_branches_stay_within_micropythons_jumps(architecture, tmp_path):
+def test_large_branches_stay_within_micropythons_jumps(tmp_path):
     pytest.importorskip("mpy_cross")
     model = model_of([[Condition(30, ">=", 30000), *path] for path in bushy(11)], classes=120)
-    for path in write(model, tmp_path, "micropython", layout="branches"):
-        subprocess.run(
-            [sys.executable, "-m", "mpy_cross", "-X", "heapsize=64M", f"-march={architecture}", path],
-            check=True,
-        )
+    plain, viper, fired, _ = write(model, tmp_path, "micropython", layout="branches")
+    builds = [[plain], [fired], *([f"-march={each}", viper] for each in ("armv6m", "xtensawin", "rv32imc"))]
+    for build in builds:
+        run(sys.executable, "-m", "mpy_cross", "-X", "heapsize=64M", *build, folder=tmp_path)
 
 
 def test_branches_that_were_split_score_as_on_the_desktop():
-    assert_agrees(model_of(bushy(9), classes=120), "branches", ["micropython"])
+    needs.tool("micropython")
+    model = model_of(bushy(9), classes=120)
+    assert emulate(model, random_readings(model, 20), "micropython", "branches").first_disagreement is None
 
 
 def test_a_2k_model_imports_from_source_in_a_16k_heap(tmp_path):

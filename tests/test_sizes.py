@@ -5,11 +5,10 @@ from dataclasses import replace
 import pytest
 
 import needs
-from linked_sizes import COMPILERS, linked_sizes, shaped_model
-from random_models import random_model, random_readings
+from linked_sizes import COMPILERS, linked_sizes, need_compilers
+from random_models import random_model, random_readings, shaped_model
 from rulebit_codegen import LAYOUTS, bit_prices, flash_bytes
 from rulebit_device.emulation import emulate
-from rulebit_device.toolchain import CORES
 from rulebit_trainer.model import Condition, Input, Model, Rule
 
 # The prices were fitted on other seeds.
@@ -19,9 +18,7 @@ MODELS = [shaped_model(-seed) for seed in range(1, 5)] + [random_model(1), rando
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("target", COMPILERS)
 def test_no_compiler_links_more_than_the_bound_and_one_comes_near(target, layout):
-    gcc = CORES[target].gcc_names[0] if target in CORES else {"host": "gcc", "atmega328p": "avr-gcc"}[target]
-    for tool in (gcc, "clang", "ld.lld"):
-        needs.tool(tool)
+    need_compilers(target)
     models = [replace(model, layout=layout, target=target) for model in MODELS]
     sizes = [linked_sizes(models, family) for family in COMPILERS[target]]
     for model, *linked in zip(models, *sizes, strict=True):

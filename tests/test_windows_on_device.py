@@ -1,18 +1,14 @@
 """Generated code turns samples into the desktop's features and classes, one sample at a time."""
 
 import json
-import os
-import random
 from dataclasses import replace
-from pathlib import Path
-from typing import get_args
 
 import numpy as np
 import pytest
 
 import needs
-from building import STRICT, run
-from linked_sizes import COMPILERS, _compile, _link
+from building import STRICT, in_32_bit_micropython, run
+from linked_sizes import COMPILERS, linked_sizes, need_compilers
 from pty_board import Board
 from rulebit_codegen import LAYOUTS, flash_bytes, generate, window_bytes, write
 from rulebit_device import emulation, on_host, serial_sketch
@@ -24,33 +20,11 @@ from rulebit_device.streams import probe_stream
 from rulebit_trainer import scoring
 from rulebit_trainer.errors import DeviceError, InputError
 from rulebit_trainer.features import feature_codes, window_ends
-from rulebit_trainer.model import Condition, Input, Model, Rule, Window
-from rulebit_trainer.window import MAX_SIZE, Feature, FeatureKind
+from rulebit_trainer.window import MAX_SIZE
 from simulated_uno import simulated_uno
+from window_models import KINDS, shaped_window_model, window_model
 
-KINDS = get_args(FeatureKind)
 TOOLS = {"atmega328p": "avr-gcc", "micropython": "micropython"}
-
-
-def window_model(size=21, step=5, channels=3, kinds=KINDS, used=None, shift=None, seed=0):
-    """Each feature in `used` gets a rule. Unless `shift` is given, some features saturate and some do not."""
-    rng = random.Random(seed)
-    shapes = [(kind, 1) for kind in kinds] + [("difference", size // n) for n in (2, 4)] * (
-        "difference" in kinds
-    )
-    features = tuple(
-        Feature(channel, kind, block, rng.randint(0, 6) if shift is None else shift, rng.randint(-99, 300))
-        for channel in range(channels)
-        for kind, block in shapes
-    )
-    sensors = tuple(Input(f"*/ {n}", "float", exponent=2, offset=n, fill=3) for n in range(channels))
-    rules = tuple(
-        Rule((Condition(at, ">=", rng.randint(-100, 600)),), at % 3, rng.randint(1, 9))
-        for at in (range(len(features)) if used is None else used)
-    )
-    inputs = tuple(Input(f"feature {n}", "integer", fill=0) for n in range(len(features)))
-    window = Window(size, step, sensors, features)
-    return Model(inputs, ("a", "b", "c"), (1, 3, 2), rules, window=window, layout="lists")
 
 
 def emulated(model, target, layout=None):
@@ -136,37 +110,16 @@ def test_emulate_needs_a_whole_window():
         emulate(MODEL, np.zeros((40, 4)), "host", recordings=np.arange(40) // 20)
 
 
-def shaped_window_model(seed):
-    rng = random.Random(seed)
-    kinds = rng.sample(KINDS, rng.choice([1, 2, 3, 5, 8, 8]))
-    channels = rng.choice([1, 2, 3, 3, 6, 12, 40])
-    size = rng.choice([each for each in (8, 33, 64, 200, 333, 1000, 4001) if each * channels < 16000])
-    model = window_model(size, rng.choice([1, size // 2, 3 * size]), channels, kinds, seed=seed)
-    features = [
-        replace(each, offset=each.offset << rng.choice([0, seed % 16])) for each in model.window.features
-    ]
-    rules = rng.sample(model.rules, min(len(model.rules), rng.choice([1, 2, 4, 10, 30, 90])))
-    return replace(model, rules=tuple(rules), window=replace(model.window, features=tuple(features)))
-
-
-@pytest.mark.parametrize(
-    ("target", "family"), [(t, f) for t, families in COMPILERS.items() for f in families]
-)
-def test_flash_bytes_bounds_push(target, family, tmp_path):
-    needs.tool("ld.lld")
+@pytest.mark.parametrize("target", COMPILERS)
+def test_flash_bytes_bounds_push(target):
+    need_compilers(target)
     models = [replace(each, target=target) for each in (MODEL, shaped_window_model(1000))]
-    for number, model in enumerate(models):
-        write(model, tmp_path, name=f"m{number}")
-    (tmp_path / "all.c").write_text('#include "m0.c"\n#include "m1.c"\n')
-    built = _compile(tmp_path / "all.c", target, family)
-    for number, model in enumerate(models):
-        assert _link(built, f"m{number}_push", target, family) <= flash_bytes(model)
+    for family in COMPILERS[target]:
+        for model, linked in zip(models, linked_sizes(models, family, "push"), strict=True):
+            assert linked <= flash_bytes(model), family
 
 
 def test_push_allocates_nothing_with_31_bit_integers(tmp_path):
-    interpreter = Path(os.environ.get("RULEBIT_MICROPYTHON_WASM", ""), "micropython.mjs").resolve()
-    if not interpreter.exists():
-        pytest.skip("needs the WebAssembly MicroPython in the folder that RULEBIT_MICROPYTHON_WASM names")
     model = window_model(MAX_SIZE, MAX_SIZE, 1, shift=0)
     stream = probe_stream(model.window, 4 * MAX_SIZE)
     stream = stream[stream.recordings[2].start :]
@@ -176,8 +129,7 @@ def test_push_allocates_nothing_with_31_bit_integers(tmp_path):
         "import rules\nwindow = rules.Window()\ndef predict(row):\n    return rules.push(window, row)\n"
     )
     (tmp_path / "rows.json").write_text(json.dumps(stream.samples.tolist()))
-    harness = Path(__file__).parent / "locked_heap"
-    report = json.loads(run("node", harness / "run.mjs", interpreter, harness / "check.py", folder=tmp_path))
+    report = json.loads(in_32_bit_micropython(tmp_path))
     assert report["lock_stops_31_bits"] and len(stream.ends) == 2
     assert report["predicted"] == stream.expected(model).labels.tolist()
 

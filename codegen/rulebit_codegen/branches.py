@@ -53,6 +53,11 @@ class Branches:
     table_bytes = 0
 
     @property
+    def size(self) -> int:
+        """Tests and votes."""
+        return _size(self.block)
+
+    @property
     def scores_in_locals(self) -> bool:
         return self.model.combine == "sum" and len(self.model.classes) <= _MOST_LOCALS
 

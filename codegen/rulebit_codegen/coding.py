@@ -10,7 +10,7 @@ CODING_TABLES = ("fills", "exponents", "offsets", "category_limits")
 
 def coding_tables(model: Model) -> dict[str, Table]:
     """Only those that say something: a model of plain integers needs the fills alone."""
-    inputs = model.inputs
+    inputs = model.columns
     fills = [each.fill for each in inputs]
     optional = [
         Table("exponents", "Each reading is multiplied by 2 to this power.", [e.exponent for e in inputs]),

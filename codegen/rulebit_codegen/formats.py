@@ -8,15 +8,16 @@ from typing import Any, Literal, overload
 
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.files import write_files
-from rulebit_trainer.model import Layout, Model, Target
+from rulebit_trainer.model import Layout, Model
 from rulebit_trainer.options import check_choice
 
 from .coding import coding_tables
 from .image import MAGIC, image_files
-from .layouts import Packed, pack
+from .layouts import Packed, pack, pack_as_c
 from .names import Constants, check_name
 from .packages import Package, mip_manifest, package_files
 from .rendering import render, render_with_viper
+from .room import check_chip_has_room, check_layout_limits
 from .tables import Table
 from .ways import score_text
 from .windowing import WAITING, Windowing, channel_model
@@ -39,28 +40,18 @@ def generate(
     """Each file's relative path and content. The layout defaults to the one the model was trained for."""
     check_choice("format", format, Format)
     check_name(name)
-    context = {
-        "model": model,
-        "name": name,
-        "NAME": name.upper(),
-        "n_classes": len(model.classes),
-        "combine": model.combine,
-        "score_text": score_text(model),
-        "coding": coding_tables(channel_model(model)),
-        "constants": Constants.of(model),
-        "windowing": Windowing.of(model),
-        "WAITING": WAITING,
-        "channel_words": Constants.of(channel_model(model)).inputs if model.window else [],
-        "N_READINGS": "N_CHANNELS" if model.window else "N_INPUTS",
-    }
     if format == "image":
         if layout not in (None, "lists"):
             raise InputError(f"An image has the lists layout, not {layout}. Leave the layout out.")
-        return image_files(model, name, context)
-    layout = layout or model.layout
-    context |= {
+        return image_files(model, name, _model_context(model, name))
+    layout, in_c = layout or model.layout, format != "micropython"
+    if in_c:
+        check_chip_has_room(model, layout, model.target)
+    packed = pack_as_c(model, layout) if in_c else pack(model, layout, "micropython")
+    check_layout_limits(packed, layout, in_c)
+    context = _model_context(model, name) | {
         "layout": layout,
-        "packed": pack(model, layout, _target(model, format)),
+        "packed": packed,
         "fired_size": max(-(-len(model.rules) // 8), 1),
         "tie_order": Table("tie_order", "", model.tie_order),
     }
@@ -68,6 +59,24 @@ def generate(
         return _micropython_files(name, context, has_scorer=bool(model.rules))
     sources = {f"{name}.h": render("c/model.h", context), f"{name}.c": render("c/model.c", context)}
     return sources if format == "c" else package_files(format, sources, context)
+
+
+def _model_context(model: Model, name: str) -> dict[str, Any]:
+    """What templates need in any layout."""
+    return {
+        "model": model,
+        "name": name,
+        "NAME": name.upper(),
+        "n_classes": len(model.classes),
+        "combine": model.combine,
+        "score_text": score_text(model),
+        "coding": coding_tables(model),
+        "constants": Constants.of(model),
+        "windowing": Windowing.of(model),
+        "WAITING": WAITING,
+        "channel_words": Constants.of(channel_model(model)).inputs if model.window else [],
+        "N_READINGS": "N_CHANNELS" if model.window else "N_INPUTS",
+    }
 
 
 def _micropython_files(name: str, context: dict[str, Any], has_scorer: bool) -> dict[str, str]:
@@ -107,10 +116,3 @@ def check_is_ours(path: Path) -> None:
             raise InputError(
                 f"{path} was not written by rulebit, and would be lost. Choose another folder or name."
             )
-
-
-def _target(model: Model, format: Format) -> Target:
-    """What to pack for. C that was packed for one target still compiles for any."""
-    if format == "micropython":
-        return "micropython"
-    return "cortex-m0plus" if model.target == "micropython" else model.target

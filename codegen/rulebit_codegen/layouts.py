@@ -67,6 +67,11 @@ def pack(model: Model, layout: Layout, target: Target) -> Packed:
     return _PACKERS[layout](model, target) if model.rules else NoRules(target)
 
 
+def pack_as_c(model: Model, layout: Layout) -> Packed:
+    """C that was packed for one target still compiles for any."""
+    return pack(model, layout, "cortex-m0plus" if model.target == "micropython" else model.target)
+
+
 def flash_bytes(model: Model) -> int:
     """The most that predict and all that it links take at -Os, in the model's layout and on its target.
 

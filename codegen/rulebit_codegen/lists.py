@@ -172,7 +172,7 @@ class Lists:
         return Table("tokens", purpose, list(chain.from_iterable(by_step)), lines, bit_width)
 
 
-def candidates(model: Model, target: Target) -> Iterator[Lists]:
+def _candidates(model: Model, target: Target) -> Iterator[Lists]:
     for walk in map(Walk, tries(model)):
         bits = None if target in _SLOW_AT_SHIFTS else bit_format(walk, len(model.classes))
         for cuts in cut_tables(model, walk.cuts):
@@ -180,4 +180,4 @@ def candidates(model: Model, target: Target) -> Iterator[Lists]:
 
 
 def pack(model: Model, target: Target) -> Lists:
-    return min(candidates(model, target), key=lambda each: each.flash_bytes)
+    return min(_candidates(model, target), key=lambda each: each.flash_bytes)

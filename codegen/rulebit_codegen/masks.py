@@ -1,10 +1,12 @@
 """The `masks` layout: each interval of each input has a bitmask of the rules that it lets through."""
 
+import struct
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from functools import cached_property
+from itertools import accumulate, chain
 from operator import xor
 
 from rulebit_trainer.model import MAX_CODE, MIN_CODE, Input, Model, Span, Target
@@ -12,7 +14,7 @@ from rulebit_trainer.prices import BitPrices
 from rulebit_trainer.wording import interval_text, quoted, rule_text
 
 from .sizes import Features, code_bytes
-from .tables import Line, Table, by_name, labelled_table, tie_order_table
+from .tables import UNSIGNED, Line, Table, by_name, labelled_table, tie_order_table
 from .ways import surcharge
 
 
@@ -20,33 +22,53 @@ from .ways import surcharge
 class Masks:
     model: Model
     target: Target
-    tables: dict[str, Table]
-    word_bits: int
-    words: int  # in the mask of one interval
-    intervals: int
+    spans: dict[int, list[tuple[int, Span]]]  # by input: each condition's rule, and the codes that pass
+    cuts: dict[int, list[int]]  # by input
     scorer = "masks"
 
     @property
+    def word_bits(self) -> int:
+        rules = len(self.model.rules)
+        return 8 if self.target == "micropython" or rules <= 8 else 16 if rules <= 16 else 32
+
+    @property
+    def words(self) -> int:
+        """In the mask of one interval."""
+        return -(-len(self.model.rules) // self.word_bits)
+
+    @cached_property
+    def intervals(self) -> int:
+        return sum(len(each) + 1 for each in self.cuts.values())
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        inputs, cut_counts, cuts, *of_rules = self._small_tables.values()
+        return by_name(inputs, cut_counts, cuts, self._mask_table(), *of_rules)
+
+    @property
     def table_bytes(self) -> int:
-        return sum(table.size for table in self.tables.values())
+        """Without making the masks, which may be far too many to hold."""
+        masks = self.intervals * self.words * self.word_bits // 8
+        return masks + sum(table.size for table in self._small_tables.values())
 
     @property
     def features(self) -> Features:
-        classes, used = len(self.model.classes), len(self.tables["inputs"].values)
+        classes, used = len(self.model.classes), len(self.cuts)
         return {
             "base": 1,
             "many classes": classes > 2,
             "3 to 8 classes": 3 <= classes <= 8,
             "over 14 classes": classes > 14,
             "over 120 classes": classes > 120,
-            "tie order": "tie_order" in self.tables,
+            "tie order": "tie_order" in self._small_tables,
             "several inputs": used > 1,
             "2 to 4 inputs": 2 <= used <= 4,
             "over 30 inputs": used > 30,
             "over 250 inputs": used > 250,
             "several words": self.words > 1,
             "over 256 intervals": self.intervals > 256,
-            **{f"16-bit {name}": table.width > 1 for name, table in self.tables.items()},
+            **{f"16-bit {name}": table.width > 1 for name, table in self._small_tables.items()},
+            "16-bit masks": self.word_bits > 8,
             "32-bit masks": self.word_bits == 32,
         }
 
@@ -57,47 +79,56 @@ class Masks:
 
     @property
     def prices(self) -> BitPrices:
-        vote = self.intervals + 8 * (self.tables["labels"].width + self.tables["weights"].width)
-        return BitPrices(vote, 0, self.words * self.word_bits + 8 * self.tables["cuts"].width, 0)
+        cuts, labels, weights = (self._small_tables[name].width for name in ("cuts", "labels", "weights"))
+        return BitPrices(
+            self.intervals + 8 * (labels + weights), 0, self.words * self.word_bits + 8 * cuts, 0
+        )
+
+    @cached_property
+    def _small_tables(self) -> dict[str, Table]:
+        model, cuts = self.model, self.cuts
+
+        def names() -> Iterator[str]:
+            return (quoted(model.inputs[index].name) for index in cuts)
+
+        return by_name(
+            labelled_table("inputs", "The inputs that the rules test.", list(cuts), names),
+            Table("cut_counts", "How many cuts each of them has.", [len(each) for each in cuts.values()]),
+            Table(
+                "cuts",
+                "The code at which each interval but the first begins.",
+                [cut for each in cuts.values() for cut in each],
+                lambda: zip(cuts.values(), names(), strict=True),
+            ),
+            Table("labels", "Each rule's class.", [rule.label for rule in model.rules]),
+            labelled_table(
+                "weights",
+                "Each rule's weight.",
+                [rule.weight for rule in model.rules],
+                lambda: (f"{number}: {rule_text(model, rule)}" for number, rule in enumerate(model.rules)),
+            ),
+            tie_order_table(model),
+        )
+
+    def _mask_table(self) -> Table:
+        row = struct.Struct(f"<{self.words}{UNSIGNED[self.word_bits // 8]}")
+        rows = [
+            row.unpack(mask.to_bytes(row.size, "little"))
+            for index, cuts in self.cuts.items()
+            for mask in _interval_masks(self.spans[index], cuts, len(self.model.rules))
+        ]
+
+        def lines() -> Iterator[Line]:
+            texts = (_interval_texts(self.model.inputs[index], cuts) for index, cuts in self.cuts.items())
+            return zip(rows, chain.from_iterable(texts), strict=True)
+
+        purpose = "Bit r is set if the interval lets rule r through."
+        return Table("masks", purpose, list(chain.from_iterable(rows)), lines, self.word_bits)
 
 
 def pack(model: Model, target: Target) -> Masks:
-    rules, spans = model.rules, _spans_by_input(model)
-    word_bits = 8 if target == "micropython" or len(rules) <= 8 else 16 if len(rules) <= 16 else 32
-    words = -(-len(rules) // word_bits)
-    cuts = {index: _cuts(spans[index]) for index in sorted(spans)}
-    masks = [mask for index in cuts for mask in _interval_masks(spans[index], cuts[index], len(rules))]
-    values = [word for mask in masks for word in _split(mask, word_bits, words)]
-
-    def names() -> Iterator[str]:
-        return (quoted(model.inputs[index].name) for index in cuts)
-
-    def mask_lines() -> Iterator[Line]:
-        remaining = iter(values)
-        for index in cuts:
-            for text in _interval_texts(model.inputs[index], cuts[index]):
-                yield list(islice(remaining, words)), text
-
-    tables = by_name(
-        labelled_table("inputs", "The inputs that the rules test.", list(cuts), names),
-        Table("cut_counts", "How many cuts each of them has.", [len(each) for each in cuts.values()]),
-        Table(
-            "cuts",
-            "The code at which each interval but the first begins.",
-            [cut for each in cuts.values() for cut in each],
-            lambda: zip(cuts.values(), names(), strict=True),
-        ),
-        Table("masks", "Bit r is set if the interval lets rule r through.", values, mask_lines, word_bits),
-        Table("labels", "Each rule's class.", [rule.label for rule in rules]),
-        labelled_table(
-            "weights",
-            "Each rule's weight.",
-            [rule.weight for rule in rules],
-            lambda: (f"{number}: {rule_text(model, rule)}" for number, rule in enumerate(rules)),
-        ),
-        tie_order_table(model),
-    )
-    return Masks(model, target, tables, word_bits, words, len(masks))
+    spans = _spans_by_input(model)
+    return Masks(model, target, spans, {index: _cuts(spans[index]) for index in sorted(spans)})
 
 
 def _spans_by_input(model: Model) -> dict[int, list[tuple[int, Span]]]:
@@ -132,12 +163,6 @@ def _interval_masks(spans: list[tuple[int, Span]], cuts: list[int], n_rules: int
             changes[edge] ^= 1 << rule
             edges ^= 1 << edge
     return list(accumulate(changes[:-1], xor))
-
-
-def _split(mask: int, word_bits: int, words: int) -> list[int]:
-    size = word_bits // 8
-    data = mask.to_bytes(size * words, "little")
-    return [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
 
 
 def _interval_texts(each: Input, cuts: list[int]) -> Iterator[str]:

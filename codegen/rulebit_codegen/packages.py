@@ -10,7 +10,6 @@ import numpy as np
 from rulebit_trainer.model import Input
 
 from .rendering import render
-from .windowing import channel_model
 
 Package = Literal["arduino", "platformio", "zephyr", "esp-idf", "cmake"]
 
@@ -46,7 +45,7 @@ _VERSION = "1.0.0"
 
 
 def package_files(package: Package, sources: Mapping[str, str], context: Mapping[str, Any]) -> dict[str, str]:
-    readings = [_example_reading(each) for each in channel_model(context["model"]).inputs]
+    readings = [_example_reading(each) for each in context["model"].columns]
     context = {**context, "package": package, "version": _VERSION, "readings": readings}
     files = {path: render(f"packages/{template}", context) for path, template in _FILES[package].items()}
     return files | {f"src/{file}": text for file, text in sources.items()}

@@ -26,9 +26,12 @@ def _environment() -> Environment:
     )
     environment.filters["utf8_length"] = lambda text: len(text.encode())
     environment.globals.update(
-        MISSING=model.MISSING, BEST_UNIT=model.BEST_UNIT, rule_text=wording.rule_text, zip=zip
+        MISSING=model.MISSING,
+        BEST_UNIT=model.BEST_UNIT,
+        rule_text=wording.rule_text,
+        zip=zip,
+        numbering=trie.numbering,
     )
-    environment.globals.update(numbering=trie.numbering)
     return environment
 
 
@@ -38,6 +41,7 @@ def render(template: str, context: Mapping[str, Any]) -> str:
 
 def render_with_viper(module: str, viper: str, context: Mapping[str, Any]) -> tuple[str, str]:
     """The viper file has no tables, so a CRC of its text is all that the module needs to trust it."""
-    check = zlib.crc32(render(viper, {**context, "viper": True, "viper_check": 0}).encode()) >> 2
-    checked = {**context, "viper_check": check}
-    return render(module, checked | {"viper": False}), render(viper, checked | {"viper": True})
+    text = render(viper, {**context, "viper": True, "viper_check": 0})
+    check = zlib.crc32(text.encode()) >> 2
+    before, _, after = text.rpartition("0x00000000")  # the check, as rendered above
+    return render(module, {**context, "viper": False, "viper_check": check}), f"{before}{check:#010x}{after}"

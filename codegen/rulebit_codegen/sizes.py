@@ -1,4 +1,4 @@
-"""The bytes of code that a scorer compiles to, without a compiler.
+"""The bytes of code that a scorer, or a window's push, compiles to, without a compiler.
 
 code_sizes.json prices each feature of each scorer on each target. benchmarks/sizes.py fits those prices to
 real links, as the tightest sum that no compiler exceeds.

@@ -1,10 +1,13 @@
 """Constant tables, each in the narrowest integer type that holds it."""
 
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from rulebit_trainer.model import Model
+
+UNSIGNED = {1: "B", 2: "H", 4: "I"}  # struct's letter for each width in bytes
 
 Line = tuple[Sequence[int], str]
 """Values that belong together, and the comment that goes with them."""
@@ -42,6 +45,11 @@ class Table:
         return f"{'' if self.signed else 'u'}int{8 * self.width}_t"
 
     @property
+    def cast_to_int(self) -> str:
+        """Where int has 16 bits, a uint16_t stays unsigned, and would make a negative code look large."""
+        return "(int)" if self.c_type == "uint16_t" else ""
+
+    @cached_property
     def bias(self) -> int:
         """What MicroPython's tables add to each value, since `bytes` are unsigned."""
         return -min(self.values) if self.signed else 0
@@ -57,8 +65,9 @@ class Table:
         return " ".join(f"{value:{spec}}," for value in values)
 
     def python_bytes(self, values: Sequence[int]) -> str:
-        data = b"".join((value + self.bias).to_bytes(self.width, "little") for value in values)
-        return 'b"' + "".join(f"\\x{byte:02x}" for byte in data) + '"'
+        cells = [value + self.bias for value in values] if self.bias else values
+        data = struct.pack(f"<{len(cells)}{UNSIGNED[self.width]}", *cells)
+        return 'b"\\x' + data.hex(" ").replace(" ", "\\x") + '"'
 
 
 def labelled_table(

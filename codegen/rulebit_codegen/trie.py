@@ -93,16 +93,11 @@ def _trie(model: Model, paths: Iterable[Sequence[Condition]]) -> Node:
 
 def _tests(model: Model, condition: Condition) -> tuple[Test, Test | None]:
     """The condition's test, and the one that must follow if MISSING would pass the first."""
+    has_gaps = model.inputs[condition.input].reserves_missing
     presence = Cut(PRESENT, condition.input, PRESENT_CODE)
     cut = Cut(EQUAL if condition.op in ("==", "!=") else AT_LEAST, condition.input, condition.code)
-    if condition.op == "missing" or (
-        cut.kind == AT_LEAST and cut.code == PRESENT_CODE and _gappy(model, cut)
-    ):
+    if condition.op == "missing" or (cut.kind == AT_LEAST and cut.code == PRESENT_CODE and has_gaps):
         cut = presence
     side = condition.op in (">=", "==")
-    guarded = condition.op in ("<", "!=") and _gappy(model, cut)
+    guarded = condition.op in ("<", "!=") and has_gaps
     return (cut, side), (presence, True) if guarded else None
-
-
-def _gappy(model: Model, cut: Cut) -> bool:
-    return model.inputs[cut.input].reserves_missing

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from rulebit_trainer.model import Model, Target, Window
 
+from .sizes import Features, code_bytes
 from .tables import Table, by_name
-from .window_prices import window_code_bytes
 
 WAITING = -1
 _NEEDS = {"range": ("min", "max"), "deviation": ("mean",), "crossings": ("mean",), "slope": ("mean",)}
@@ -99,8 +99,7 @@ class Windowing:
         return (sum(widths) + padding) * len(self.inputs)
 
     @property
-    def parts(self) -> dict[str, int]:
-        """How much it has of each thing that takes code."""
+    def code_features(self) -> Features:
         return {
             "base": 1,
             "features": bool(self.inputs),
@@ -119,4 +118,4 @@ class Windowing:
 
     def flash_bytes(self, target: Target) -> int:
         """What push and all that it links add to predict."""
-        return self.table_bytes(target) + window_code_bytes(self.parts, target)
+        return self.table_bytes(target) + code_bytes("window", target, self.code_features)

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
+from rulebit_codegen.room import least_avr_flash
 from rulebit_trainer.errors import DeviceError, InputError, listing
 from rulebit_trainer.messages import progress
 from rulebit_trainer.model import Layout, Model
@@ -31,6 +32,8 @@ _SKETCH_STACK = 160  # bytes allowed for the sketch's own calls and an interrupt
 _PUSH_STACK = 64  # beside the features
 _AVR_TABLE_REACH = 65536  # of pgm_read_*
 _TOO_LARGE = r"Sketch too big|Not enough memory|overflowed by|will not fit|not within region|is too large"
+# avrdude's last words for an Uno's bootloader, and for a Mega's. An early attempt may fail harmlessly.
+_NO_BOOTLOADER = r"attempt (\d+) of \1:|timeout communicating with programmer"
 _SHRINK = "Use --layout lists, or train with a smaller --flash budget, fewer inputs or a shorter --window."
 
 
@@ -73,6 +76,8 @@ def flash_arduino(
         sketch, build = write_sketch(model, name, layout, Path(folder)), Path(folder) / "build"
         build.mkdir()
         properties = tools.properties(sketch.main, build)
+        if _is_avr(properties) and 0 < _limit(properties, "maximum_size") < least_avr_flash(model, layout):
+            raise _does_not_fit(fqbn, properties)  # which the compiler could take minutes to say
         flash, ram = _compile(tools, sketch.main, build, properties)
         _check_room(model, layout, flash, ram, properties)
         if not confirm(f"This replaces the board's program: the one on {port} will be lost."):
@@ -107,11 +112,19 @@ def _compile(
     except DeviceError as error:
         if not re.search(_TOO_LARGE, str(error)):
             raise
-        flash, ram = (_limit(properties, key) for key in ("maximum_size", "maximum_data_size"))
-        limits = [f"{size:,} bytes of {kind}" for kind, size in (("flash", flash), ("RAM", ram)) if size]
-        room = f", which gives it {' and '.join(limits)}" if limits else ""
-        raise InputError(f"The sketch does not fit {tools.fqbn}{room}. {_SHRINK}") from None
+        raise _does_not_fit(tools.fqbn, properties) from None
     return _figure("Sketch uses", report), _figure("Global variables use", report)
+
+
+def _does_not_fit(fqbn: str, properties: Properties) -> InputError:
+    flash, ram = (_limit(properties, key) for key in ("maximum_size", "maximum_data_size"))
+    limits = [f"{size:,} bytes of {kind}" for kind, size in (("flash", flash), ("RAM", ram)) if size]
+    room = f", which gives it {' and '.join(limits)}" if limits else ""
+    return InputError(f"The sketch does not fit {fqbn}{room}. {_SHRINK}")
+
+
+def _is_avr(properties: Properties) -> bool:
+    return properties.get("build.arch", "").lower() == "avr"
 
 
 def _figure(words: str, report: str) -> int | None:
@@ -132,11 +145,7 @@ def _check_room(model: Model, layout: Layout, flash: int | None, ram: int | None
         raise InputError(
             f"The board has {most:,} bytes of RAM, and the sketch needs about {ram + stack:,}. {_SHRINK}"
         )
-    if (
-        board.get("build.arch", "").lower() == "avr"
-        and layout != "branches"
-        and (flash or 0) > _AVR_TABLE_REACH
-    ):
+    if _is_avr(board) and layout != "branches" and (flash or 0) > _AVR_TABLE_REACH:
         raise InputError(
             f"An AVR reads tables from its first {_AVR_TABLE_REACH:,} bytes of flash, "
             f"and the sketch takes {flash:,}. {_SHRINK}"
@@ -156,7 +165,7 @@ def _upload(
     try:
         tools.upload(sketch, build, port, properties)
     except DeviceError as error:
-        cause = f"No bootloader answered on {port}." if "attempt 2 of" in str(error) else error
+        cause = f"No bootloader answered on {port}." if re.search(_NO_BOOTLOADER, str(error)) else error
         raise DeviceError(
             f"{cause}\nCheck the cable and --board, and flash again. Many Nano clones are nano-old."
         ) from None

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulebit_codegen.room import ATMEGA328P_FLASH
 from rulebit_trainer.errors import DeviceError, InputError
 
 from .compilers import Compiler
@@ -29,7 +30,7 @@ class Chip(NamedTuple):
     ram: int
 
 
-ATMEGA328P = Chip("ATmega328P", 32768, 2048)
+ATMEGA328P = Chip("ATmega328P", ATMEGA328P_FLASH, 2048)
 
 
 class Calls(NamedTuple):

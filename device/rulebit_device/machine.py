@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from threading import Timer
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +11,11 @@ from unicorn import arm_const, riscv_const
 
 from rulebit_trainer.errors import DeviceError
 
-from . import hooks, tools
+from . import hooks
 from .image import Image
+from .stopping import stoppable
 from .toolchain import FLASH_START, RAM_START, Toolchain
+from .tools import HARNESS
 
 
 class State(NamedTuple):
@@ -128,18 +129,14 @@ class Machine:
         entry = self._caller.symbols["repeat"]
         engine.reg_write(self._registers.link, _STOP | (entry & 1))
         engine.reg_write(self._registers.stack, _STACK_START + _STACK_SIZE)
-        watchdog = Timer(tools.TIMEOUT, engine.emu_stop)  # unicorn's own timeout polls, and takes a core
-        watchdog.start()
-        try:
-            engine.emu_start(entry, _STOP)
+        try:  # unicorn's own timeout polls, and takes a core
+            stoppable(
+                f"{function} on {self._core.name}", lambda: engine.emu_start(entry, _STOP), engine.emu_stop
+            )
         except unicorn.UcError as error:
             raise DeviceError(f"{function} crashed on {self._core.name}: {error}.") from None
-        finally:
-            watchdog.cancel()
-        if engine.reg_read(self._registers.counter) != _STOP:
-            raise DeviceError(
-                f"{function} did not end within {tools.TIMEOUT:g} seconds on {self._core.name}."
-            )
+        if engine.reg_read(self._registers.counter) != _STOP:  # as after an instruction that sleeps
+            raise DeviceError(f"{function} halted on {self._core.name}.")
 
 
 class _RowMemory:
@@ -167,7 +164,7 @@ class _RowMemory:
 
 @cache
 def _caller(toolchain: Toolchain) -> Image:
-    return toolchain.build([tools.HARNESS / "repeat.c"], ["repeat"], start=_CALLER_START)
+    return toolchain.build([HARNESS / "repeat.c"], ["repeat"], start=_CALLER_START)
 
 
 def _rows(arguments: Sequence[Argument]) -> int:

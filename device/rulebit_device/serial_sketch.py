@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from rulebit_codegen import generate
 from rulebit_codegen.names import c_string
-from rulebit_codegen.windowing import channel_model
 from rulebit_trainer.errors import DeviceError
 from rulebit_trainer.files import write_files
 from rulebit_trainer.messages import progress
@@ -52,7 +51,7 @@ def write_sketch(model: Model, name: str, layout: Layout | None, parent: Path) -
 
 def _settings(model: Model, name: str, greeting: str) -> str:
     # An input without categories would pass for a number, so it gets one that only an empty cell matches.
-    lists = [each.categories or ("",) * (each.kind == "category") for each in channel_model(model).inputs]
+    lists = [each.categories or ("",) * (each.kind == "category") for each in model.columns]
     categories = [category for each in lists for category in each]
     source = (_SOURCES / "settings.h.j2").read_text(encoding="utf-8")
     return Template(source, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True).render(

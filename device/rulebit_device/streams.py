@@ -1,24 +1,25 @@
 """Samples for a model of windows, and what the desktop answers to each."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from rulebit_codegen.windowing import WAITING, used_inputs
 from rulebit_trainer import scoring
 from rulebit_trainer.features import feature_codes, window_ends
-from rulebit_trainer.messages import progress
 from rulebit_trainer.model import MAX_CODE, MIN_CODE, Model, Window
+
+from .effort import draw
+from .stopping import on_every_core
 
 _BATCH = 16384  # samples, rounded up to whole recordings
 _TIMED_WINDOWS = 100
+_WINDOWS_A_STRETCH = 50
 
 
 class Fed(NamedTuple):
@@ -56,6 +57,25 @@ class Stream:
     def recordings(self) -> list[slice]:
         return [slice(*each) for each in pairwise([*np.flatnonzero(self.starts), len(self.starts)])]
 
+    def stretches(self, most_windows: int | None) -> tuple["Stream", NDArray[np.intp]]:
+        """The same windows in short recordings, or about `most_windows` of them, and where each sample was.
+
+        One long recording would keep one core busy, and could only be cut short.
+        """
+        size, step = self.window.size, self.window.step
+        stride = _WINDOWS_A_STRETCH * step
+        spans = [
+            range(first, min(first + stride + max(size - step, 0), each.stop))
+            for each in self.recordings
+            for first in range(each.start, max(each.stop - size, each.start) + 1, stride)
+        ]
+        if most_windows and len(self.ends) > most_windows:
+            spans = [span for span in spans if len(span) >= size]
+            spans = [spans[at] for at in draw(len(spans), 1 + len(spans) * most_windows // len(self.ends))]
+        places = np.concatenate([np.arange(span.start, span.stop) for span in spans])
+        numbers = np.repeat(np.arange(len(spans)), [len(span) for span in spans])
+        return Stream.of(self.window, self.samples[places], numbers), places
+
     @property
     def timed(self) -> "Stream":
         """What costs are measured on: the first windows of the longest recording."""
@@ -87,11 +107,7 @@ def feed_in_batches(stream: Stream, feed: Callable[[NDArray[np.int16], NDArray[n
 
     firsts = np.flatnonzero(stream.starts)
     edges = [*firsts[np.unique(firsts // _BATCH, return_index=True)[1]], len(stream.samples)]
-    done = []
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        for fed in pool.map(run, [stream[start:end] for start, end in pairwise(edges)]):
-            done.append(fed)
-            progress.info(f"Pushing samples: {len(done) / (len(edges) - 1):.0%}")
+    done = on_every_core("Pushing samples", run, [stream[start:end] for start, end in pairwise(edges)])
     return Fed._make(map(np.concatenate, zip(*done, strict=True)))
 
 
@@ -120,23 +136,3 @@ def _probe_recordings(window: Window) -> Iterator[NDArray[Any]]:
         for run in dict.fromkeys([1, size, size // 2, *sorted(each.block for each in window.features)]):
             yield square(run, phase)
     yield from (noise(size, bits) for bits in (0, 3, 6, 12, 15))
-
-
-def compare_stream(
-    model: Model, stream: Stream, fed: Fed, samples: int, target: str
-) -> tuple[int, str | None]:
-    """How many samples the device answers differently, and the first in words. Probes follow `samples`."""
-    expected, features = stream.expected(model), only_used(model, fed.features)
-    wrong_features = stream.ends[(features != expected.features).any(axis=1)]
-    wrong = np.union1d(np.flatnonzero(fed.labels != expected.labels), wrong_features)
-    if not len(wrong):
-        return 0, None
-    place = wrong[0]
-    call, got, right = "push", fed.labels[place], expected.labels[place]
-    if got != WAITING and place in wrong_features:
-        number = np.searchsorted(stream.ends, place)
-        call, got, right = "features", features[number], expected.features[number]
-    where = f"sample {place + 1}" if place < samples else "a probe"
-    return len(
-        wrong
-    ), f"{call} gives {got.tolist()} on {target} and {right.tolist()} on the desktop after {where}"

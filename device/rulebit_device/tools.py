@@ -1,14 +1,20 @@
 """Running outside programs, with their failures turned into messages."""
 
+import os
 import shutil
+import signal
 import subprocess
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import chain, repeat
 from pathlib import Path
 
 from rulebit_trainer.errors import DeviceError
 
+from .stopping import stoppable
+
 HARNESS = Path(__file__).parent / "harness"
-TIMEOUT = 600.0  # seconds, for any one run of a tool or of an emulated chip
 INSTALL_EXTRA = "install rulebit's `emulate` extra (pip install 'rulebit[emulate]')"
 _MOST_OUTPUT = 2000  # characters of a failed tool's output that its message shows
 
@@ -20,20 +26,33 @@ def first_on_path(names: Sequence[str]) -> str | None:
 def run(what: str, command: Sequence[str | Path], folder: Path | None = None) -> str:
     """Run `command` in `folder` and return its standard output. `what` names the step in messages."""
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             command,
             cwd=folder,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            timeout=TIMEOUT,
+            start_new_session=True,  # so that one signal reaches all that it starts, as gcc does cc1
         )
-    except subprocess.TimeoutExpired:
-        raise DeviceError(f"{what} did not end within {TIMEOUT:g} seconds.") from None
     except OSError as error:
         raise DeviceError(f"{what} could not start: {error}") from None
-    if done.returncode != 0:
-        output = (done.stderr + done.stdout).strip()[:_MOST_OUTPUT]
-        raise DeviceError(f"{what} failed: {command[0]} ended with status {done.returncode}.\n{output}")
-    return done.stdout
+    printed, complaints = stoppable(what, process.communicate, _stopper(process))
+    if process.returncode != 0:
+        output = (complaints + printed).strip()[:_MOST_OUTPUT]
+        raise DeviceError(f"{what} failed: {command[0]} ended with status {process.returncode}.\n{output}")
+    return printed
+
+
+def _stopper(process: subprocess.Popen[str]) -> Callable[[], None]:
+    """Its first calls ask, so that a tool can remove its temporary files. Later ones kill."""
+    if sys.platform == "win32":
+        return process.kill
+    signals = chain(repeat(signal.SIGTERM, 5), repeat(signal.SIGKILL))
+
+    def stop() -> None:
+        with suppress(OSError):  # it has just ended
+            os.killpg(process.pid, next(signals))
+
+    return stop

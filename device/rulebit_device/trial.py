@@ -1,35 +1,39 @@
 """What every target is given, and what it hands back."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
-from rulebit_trainer.messages import progress
+from rulebit_trainer.model import Layout, Model
 
+from .stopping import on_every_core
 from .tools import run
 
 NAME = "model"  # of the generated code; the harnesses call it by this name
 PREDICT, SCORES, ENCODE = (f"{NAME}_{each}" for each in ("predict", "scores", "encode"))
 PUSH, FEED = f"{NAME}_push", f"{NAME}_feed"
-_BATCH = 4096
 Figures = TypeVar("Figures")
 
 
 @dataclass(frozen=True)
 class Trial:
+    model: Model
+    layout: Layout
     target: str
     folder: Path  # holds the generated code; a target may write there
-    classes: int
+    batch: int  # rows of codes for one run of a chip
     rows: int  # the first `rows` of `codes` are the user's data, and only they count towards the cost
     codes: NDArray[np.int16]  # for predict and scores
     readings: NDArray[np.float32]  # for encode
+
+    @property
+    def classes(self) -> int:
+        return len(self.model.classes)
 
 
 class Answers(NamedTuple):
@@ -66,21 +70,17 @@ def in_batches(
     trial: Trial, run_batch: Callable[[Trial], tuple[Answers, Figures]]
 ) -> tuple[Answers, list[Figures]]:
     """Call `run_batch` on parts of the trial, on every core. Join the answers; list the figures."""
-    starts = range(0, len(trial.codes), _BATCH)
+    starts = range(0, len(trial.codes), trial.batch)
     batches = [
         replace(
             trial,
-            rows=min(max(trial.rows - start, 0), _BATCH),
-            codes=trial.codes[start : start + _BATCH],
+            rows=min(max(trial.rows - start, 0), trial.batch),
+            codes=trial.codes[start : start + trial.batch],
             readings=readings,
         )
         for start, readings in zip(starts, np.array_split(trial.readings, len(starts)), strict=True)
     ]
-    done = []
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        for result in pool.map(run_batch, batches):
-            done.append(result)
-            progress.info(f"Running on {trial.target}: {len(done) / len(batches):.0%}")
+    done = on_every_core(f"Running on {trial.target}", run_batch, batches)
     answers, figures = zip(*done, strict=True)
     return Answers._make(map(np.concatenate, zip(*answers, strict=True))), list(figures)
 

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from rulebit_trainer.model import MAX_CODE, MIN_CODE, Model
 
-from .probes import code_probes
+from .probes import code_probes, cut_codes
 from .streams import probe_stream
 
 _BACKGROUNDS = 32
+_PROBES = 5000  # about the most to choose from
 _SAMPLES = 700  # about; each is a trip over a serial line
 
 
@@ -37,16 +38,12 @@ def check_recordings(model: Model) -> list[list[Push]]:
 
 def check_vectors(model: Model, most: int) -> NDArray[np.int16]:
     """Up to `most` distinct rows of codes, spread evenly over the rules' edges and the ends of int16."""
-    probes = code_probes(model, _rows_beside_cuts(model))
+    probes = code_probes(model, _rows_beside_cuts(model), _PROBES)
     return probes[np.linspace(0, len(probes) - 1, min(most, len(probes))).astype(int)]
 
 
 def _rows_beside_cuts(model: Model) -> NDArray[np.int16]:
     """They stand in for data: cuts lie where the readings do, so these rows make many rules fire."""
-    cuts: list[list[int]] = [[] for _ in model.inputs]
-    for rule in model.rules:
-        for condition in rule.conditions:
-            cuts[condition.input].append(condition.code)
     random = np.random.default_rng(0)
-    rows = np.stack([random.choice(codes or [0], _BACKGROUNDS) for codes in cuts], axis=1)
+    rows = np.stack([random.choice(codes or [0], _BACKGROUNDS) for codes in cut_codes(model)], axis=1)
     return np.clip(rows + random.integers(-1, 2, rows.shape), MIN_CODE, MAX_CODE).astype(np.int16)
