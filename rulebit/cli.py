@@ -1,5 +1,6 @@
 """The command line. Commands import heavy modules themselves, so `--help` and `compile` start at once."""
 
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -192,5 +193,6 @@ def _finish(result: dict[str, Any], as_text: Callable[[dict[str, Any]], None], a
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # or half the time on a large model goes on looking for cycles among its rules
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     app(prog_name="rulebit")

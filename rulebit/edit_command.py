@@ -11,7 +11,7 @@ from typer import Argument, Option
 from rulebit_codegen import flash_bytes
 from rulebit_trainer.editing import edited
 from rulebit_trainer.errors import InputError, counted
-from rulebit_trainer.messages import notes
+from rulebit_trainer.messages import notes, progress, silenced
 from rulebit_trainer.model import Model
 from rulebit_trainer.options import parse_flash
 from rulebit_trainer.wording import quoted
@@ -85,7 +85,6 @@ def _changes(old: Model, new: Model) -> Result:
 def _measured(old: Model, new: Model, source: DataForModel) -> tuple[Model, Result]:
     """`new` with the statistics of the rows, and how both models do on them."""
     from rulebit_trainer.evaluation import evaluate
-    from rulebit_trainer.messages import silenced
     from rulebit_trainer.recounting import recounted
 
     from .sources import rows_for
@@ -93,8 +92,10 @@ def _measured(old: Model, new: Model, source: DataForModel) -> tuple[Model, Resu
     rows = rows_for(source, old, need_labels=True)
     assert rows.labels is not None
     new = recounted(new, rows.codes, rows.labels)
+    progress.info("Scoring the rows with the former rules")
     with silenced():
         before = evaluate(old, rows.codes, rows.labels)
+    progress.info("Scoring the rows with the edited rules")
     return new, {"before": asdict(before), "after": asdict(evaluate(new, rows.codes, rows.labels))}
 
 

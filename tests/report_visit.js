@@ -4,15 +4,19 @@
   const texts = (selector) => all(selector).map((each) => each.textContent);
   const shown = () =>
     all("#rules tbody tr").filter((row) => row.offsetHeight).map((row) => Number(row.cells[0].textContent));
+  const unfolded = () => {
+    while (document.querySelector("#more").offsetHeight) document.querySelector("#more button").click();
+    return shown();
+  };
   const click = (title) => {
     all("#rules button").find((button) => button.textContent === title).click();
-    return shown();
+    return unfolded();
   };
   const type = (text) => {
     const box = document.querySelector("#rules input");
     box.value = text;
     box.dispatchEvent(new Event("input"));
-    return shown();
+    return unfolded();
   };
   const seen = {
     title: document.title,
@@ -21,6 +25,8 @@
     scripts: document.scripts.length,
     strays: all("#stray").length,
     requests: performance.getEntriesByType("resource").length,
+    atFirst: shown(),
+    afterMore: unfolded(),
     byWeight: click("weight"),
     byWeightAgain: click("weight"),
     bySupport: click("support"),

@@ -1,13 +1,15 @@
 import json
-import re
+import math
+from dataclasses import replace
 
 import pytest
 
-from needs import ROOT
+from command import run
+from hand_made import PUMP_MODEL
 from rulebit import load
-from rulebit.readable import ReadableRule
-from rulebit_codegen import generate
+from rulebit_trainer import model_file
 from rulebit_trainer.errors import InputError
+from rulebit_trainer.limits import MAX_CLASSES, MAX_COLUMNS, MAX_MODEL_BYTES, MAX_RULES
 from rulebit_trainer.model import Condition, Input, Model, Rule
 from rulebit_trainer.model_file import load_model, save_model, to_json
 
@@ -65,32 +67,62 @@ def test_a_reformatted_file_still_loads(tmp_path):
     assert load_model(tmp_path / "m.json") == MODEL
 
 
-def test_any_one_changed_value_gives_a_message_or_a_working_model(tmp_path):
-    text, odd = (
-        to_json(MODEL),
-        ["-1", "0", "1e400", "99999999999999999999", "null", "true", '""', "[]", '"\\ud800"'],
-    )
-    outcomes = set()
-    for value in re.finditer(r'-?\d+(\.\d+)?|null|true|\[\]|"[^"]*"(?!:)(?=[,\]}])', text):
-        for replacement in odd:
-            changed = text[: value.start()] + replacement + text[value.end() :]
-            (tmp_path / "m.json").write_text(changed, encoding="utf-8")
-            try:
-                model = load_model(tmp_path / "m.json")
-            except InputError:
-                outcomes.add("refused")
-                continue
-            assert "model_predict" in generate(model)["model.c"]
-            assert repr(ReadableRule.of(model, model.rules[0])).startswith("if ")
-            outcomes.add("loaded")
-    assert outcomes == {"refused", "loaded"}
+@pytest.mark.parametrize(
+    ("key", "most"), [("rules", MAX_RULES), ("classes", MAX_CLASSES), ("inputs", MAX_COLUMNS)]
+)
+def test_a_list_past_its_limit_is_refused_before_it_is_read(tmp_path, key, most):
+    (tmp_path / "m.json").write_text(json.dumps(json.loads(to_json(MODEL)) | {key: [0] * (most + 1)}))
+    with pytest.raises(InputError, match=f"{most + 1:,} {key}, and the limit is {most:,}"):
+        load_model(tmp_path / "m.json")
+
+
+def test_a_file_past_the_limit_is_refused_as_a_model_and_as_rules(tmp_path):
+    with (huge := tmp_path / "huge").open("wb") as file:
+        file.truncate(MAX_MODEL_BYTES + 1)
+    assert "256 MiB" in run("rules", huge, code=2).stderr
+    assert "256 MiB" in run("edit", PUMP_MODEL, huge, "-o", tmp_path / "new.json", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("limit", "reached"),
+    [("MAX_RULES", 1), ("MAX_CLASSES", 2), ("MAX_MODEL_BYTES", len(to_json(MODEL).encode()))],
+)
+def test_what_is_saved_at_a_limit_loads_and_nothing_past_it_is_saved(tmp_path, monkeypatch, limit, reached):
+    monkeypatch.setattr(model_file, limit, reached)
+    save_model(MODEL, tmp_path / "m.json")
+    assert load_model(tmp_path / "m.json") == MODEL
+    monkeypatch.setattr(model_file, limit, reached - 1)
+    with pytest.raises(InputError, match="cannot be saved"):
+        save_model(MODEL, tmp_path / "other.json")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"label_name": "a\ud800"}, "no valid Unicode"),
+        ({"classes": (0.0, math.inf)}, "no finite number"),
+        ({"classes": ("a", "b" * 1001)}, "over 1,000 characters"),
+        ({"class_weights": (1e308, 1e308)}, "class_weights"),
+        ({"learner": "other"}, "cannot be saved: learner"),
+        ({"inputs": (Input("x", "category", categories=tuple(map(str, range(32_768)))),)}, "32,767 categ"),
+    ],
+)
+def test_a_model_that_would_not_load_or_compile_is_not_saved(change, message):
+    with pytest.raises(InputError, match=message):
+        to_json(replace(MODEL, **change))
+
+
+def test_a_fault_is_placed_among_many_rules(tmp_path):
+    text = to_json(replace(MODEL, rules=MODEL.rules * 2100))
+    (tmp_path / "m.json").write_text('"cod"'.join(text.rsplit('"code"', 1)), encoding="utf-8")
+    with pytest.raises(InputError, match=r"rules\.2099\.conditions\.1: the key 'cod' is unknown"):
+        load_model(tmp_path / "m.json")
 
 
 def test_a_version_1_file_opens_whole_and_answers_as_it_did():
-    path = ROOT / "tests" / "stored" / "model_v1.json"
-    stored = load(path)
+    stored = load(PUMP_MODEL)
     assert stored.model_.fingerprint == 1161658261
-    assert len(stored.rules_) == len(json.loads(path.read_bytes())["rules"])
+    assert len(stored.rules_) == len(json.loads(PUMP_MODEL.read_bytes())["rules"])
     rows = [
         ["eco", 2181, 29.9, 87.0, 1.65, 46.0],
         ["normal", 2828, 37.0, 78.8, 1.37, 46.9],

@@ -12,17 +12,16 @@ import numpy as np
 import pytest
 
 from command import PUMP, run, run_json
+from hand_made import NAMES
 from needs import tool
 from random_models import random_model, random_readings
-from rulebit import workflows
+from rulebit import report, workflows
 from rulebit.report import render
 from rulebit.report.distributions import distributions, input_uses
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.model import MISSING, Condition, Input, Model, Rule, Trial
 
-NAMES = ["temp (°C)", "温度", "a-b", "a_b", "1st", "class", "PI", "*/", "??/", 'a"b', "end\\", "a\nb", "=1+1"]
-NAMES += ["<script>", "</title><b id=stray>", "&amp;", "{{ 1 }}"]
 FLAGS = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
 FLAGS += " --disable-component-update --disable-sync --dump-dom"
 
@@ -50,7 +49,8 @@ def seen_in_browser(page, folder):
     return json.loads(html.unescape(re.search('<pre id="seen">(.*)</pre>', done.stdout.decode())[1]))
 
 
-def test_in_a_browser_names_stay_text_and_a_click_sorts(tmp_path):
+def test_in_a_browser_names_stay_text_and_a_click_sorts(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "_RULES_AT_A_TIME", 15)
     model = random_model(1, rules=40, cuts=40, inputs=len(NAMES), classes=len(NAMES))
     inputs = [
         replace(each, name=name, categories=tuple(NAMES[-len(each.categories) :] if each.categories else ()))
@@ -66,6 +66,7 @@ def test_in_a_browser_names_stay_text_and_a_click_sorts(tmp_path):
     assert seen["classes"] == visible
     assert sorted(seen["inputs"]) == sorted(visible)
     assert (seen["scripts"], seen["strays"], seen["requests"]) == (2, 0, 0)
+    assert (seen["atFirst"], seen["afterMore"]) == (list(range(1, 16)), list(range(1, 41)))
     weights = [rule.weight for rule in rules]
     assert [weights[n - 1] for n in seen["byWeight"]] == sorted(weights, reverse=True)
     assert [weights[n - 1] for n in seen["byWeightAgain"]] == sorted(weights)
@@ -117,6 +118,7 @@ def test_a_model_with_no_rule_and_one_trial(accuracy):
 
 
 def test_a_large_model_gives_a_page_of_modest_size():
-    page = page_for(replace(random_model(rules=2000, cuts=2000, inputs=1000, classes=40), layout="lists"))
-    assert (page.count("<figure>"), page.count("data-key=")) == (200, 2000)
-    assert 'id="mistakes"' in page and len(page) < 6e6
+    page = page_for(replace(random_model(rules=600, cuts=600, inputs=300, classes=40), layout="lists"), 40)
+    assert (page.count("<figure>"), page.count("data-key=")) == (200, 600)
+    assert page.partition("<template>")[0].count("data-key=") == 500
+    assert "first 200 of 300" in page and 'id="mistakes"' in page and len(page) < 1.2e6

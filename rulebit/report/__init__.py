@@ -15,6 +15,7 @@ from rulebit_trainer import wording
 from rulebit_trainer.coverage import rule_counts
 from rulebit_trainer.evaluation import Evaluation, class_results, evaluate
 from rulebit_trainer.labels import UNKNOWN, index_among
+from rulebit_trainer.messages import progress
 from rulebit_trainer.model import Model, Rule
 
 from .. import printing
@@ -41,6 +42,7 @@ def render(
     on_training_rows: bool,
 ) -> str:
     """The page for `model` on labelled rows. Without an `emulation`, its cost is a bound on the size."""
+    progress.info("Making the report")
     result, truth = evaluate(model, codes, labels), index_among(model.classes, labels)
     bound, uses = flash_bytes(model), input_uses(model)
     page = _environment().get_template("report.html.j2")

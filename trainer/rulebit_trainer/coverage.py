@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .bitsets import WORD, Words, popcount
 from .jit import kernel, subkernel
+from .messages import progress
 from .model import MIN_CODE, Model
 
 _WORDS = 32  # of each bitset in a batch of rows
@@ -28,6 +29,7 @@ def rule_counts(model: Model, codes: NDArray[np.int16], truth: NDArray[np.int32]
     labels = np.array([rule.label for rule in model.rules], np.intp)
     counts = np.zeros((len(labels), 2), np.int64)
     for rows, held in _batches(model, codes):
+        progress.info(f"Counting each rule's rows: {rows.start / max(len(codes), 1):.0%}")
         is_of_class = np.zeros((len(model.classes), _WORDS * WORD), np.bool_)
         known = np.flatnonzero(truth[rows] >= 0)
         is_of_class[truth[rows][known], known] = True

@@ -73,7 +73,7 @@ def read_within_limit(path: Path, advice: str) -> bytes:
 
 def _check_size(subject: str, size: int) -> None:
     if size > MAX_MODEL_BYTES:
-        raise InputError(f"{subject} takes more than {MAX_MODEL_BYTES >> 20} MB, the limit for a model.")
+        raise InputError(f"{subject} takes more than {MAX_MODEL_BYTES >> 20} MiB, the limit for a model.")
 
 
 def _check_limits(subject: str, fields: Fields) -> None:
