@@ -23,6 +23,7 @@ COMMANDS = sorted(
 )
 # What makes each short, and something that it prints at its end. Other tests run the other scripts.
 CUT_DOWN = {
+    "agreement.py": ("--models 1 --cases 20", "disagree with the desktop: 0"),
     "claims.py": ("--sets iris zoo --folds 1", "s3_coverage"),
     "paper.py": ("--sets iris --folds 1", "Fold 1, wall time"),
     "sensor_logs.py": ("", "% of all windows"),
@@ -74,8 +75,9 @@ def test_a_command_s_options_are_real_and_some_test_runs_its_script(command, sta
     with pytest.raises(Parsed):
         start(script, *arguments).main()
     others = [path for path in (needs.ROOT / "tests").glob("test_*.py") if not path.samefile(__file__)]
-    run_by_name = re.compile(rf"run\(\s*\"{script.removesuffix('.py')}\"|benchmarks\W+{script}")
-    assert script in CUT_DOWN or any(run_by_name.search(path.read_text(encoding="utf-8")) for path in others)
+    run_by_name = re.compile(rf"run\(\s*\"{script.removesuffix('.py')}\"")
+    is_run = any(run_by_name.search(path.read_text(encoding="utf-8")) for path in others)
+    assert script in CUT_DOWN or is_run, f"no test runs {script}: add it to CUT_DOWN"
 
 
 @pytest.mark.parametrize("command", [command for command in COMMANDS if command.split()[0] in CUT_DOWN])
