@@ -10,6 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from rulebit_trainer.errors import InputError, listing
+from rulebit_trainer.limits import check_size
 from rulebit_trainer.model import Input
 from rulebit_trainer.rows import Data
 
@@ -69,6 +70,7 @@ def as_frame(X: Any) -> pd.DataFrame:
         X = pd.DataFrame(check_array(rows, dtype=None, ensure_all_finite=False), columns=names, copy=False)
     if X.empty:
         raise InputError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} columns.")
+    check_size("X", *X.shape)
     names = X.columns.tolist()
     if all(isinstance(name, str) for name in names):
         return X

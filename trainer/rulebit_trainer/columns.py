@@ -8,9 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import InputError, listing
-from .labels import UNKNOWN, category_text, find_names
-from .model import MAX_CODE, Input
+from .labels import UNKNOWN, find_names
+from .limits import check_categories
+from .model import Input
 from .scales import fit_number
+from .spelling import as_number, category_text
 
 
 def fit_inputs(
@@ -23,17 +25,22 @@ def fit_inputs(
         raise InputError(f"More than one column is called {listing(repeated)}. Give each its own name.")
     if unknown := [name for name in categorical if name not in names]:
         raise InputError(f"There is no column {listing(unknown)}. The columns are {listing(names)}.")
-    inputs, readings = [], np.empty(frame.shape, np.float32, order="F")
-    for position, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
+    readings = np.empty(frame.shape, np.float32, order="F")
+    categories: dict[str, Input] = {}
+    for name, values, (_, column) in zip(names, readings.T, frame.items(), strict=True):
         is_declared = name in categorical or column.dtype == "category" or column.dtype.kind == "b"
         if is_declared or not _is_number_type(column.dtype):
             indices, distinct = _factorize(column)
             if is_declared or not _mostly_numbers(indices, distinct):
-                inputs.append(_fit_category(name, distinct))
-                readings[:, position] = _category_readings(inputs[-1], indices, distinct)
+                categories[name] = _fit_category(name, distinct)
+                values[:] = _category_readings(categories[name], indices, distinct)
                 continue
-        readings[:, position] = number_readings(name, column)
-        inputs.append(fit_number(name, readings[:, position], labels, n_classes))
+        values[:] = number_readings(name, column)
+    # Scaling is the slow part, so it waits until no column can be refused.
+    inputs = (
+        categories.get(name) or fit_number(name, values, labels, n_classes)
+        for name, values in zip(names, readings.T, strict=True)
+    )
     return tuple(inputs), readings
 
 
@@ -73,16 +80,10 @@ def _factorize(column: pd.Series) -> tuple[NDArray[np.intp], list[object]]:
 
 def _mostly_numbers(indices: NDArray[np.intp], distinct: list[object]) -> bool:
     """True for numbers held as text or objects, so that a bad cell is reported and makes no categories."""
-    is_number = np.array([_is_number(value) and not isinstance(value, bool) for value in distinct], bool)
+    is_number = np.array(
+        [as_number(each) is not None and not isinstance(each, bool) for each in distinct], bool
+    )
     return bool(is_number.any() and is_number[indices[indices >= 0]].mean() > 0.5)
-
-
-def _is_number(value: Any) -> bool:
-    try:
-        float(value)
-    except (TypeError, ValueError):
-        return False
-    return True
 
 
 def number_readings(name: str, column: pd.Series) -> NDArray[np.float32]:
@@ -90,7 +91,7 @@ def number_readings(name: str, column: pd.Series) -> NDArray[np.float32]:
         return _as_float32(column)
     indices, distinct = _factorize(column)
     for index, value in enumerate(distinct):
-        if not _is_number(value):
+        if as_number(value) is None:
             row = int(np.argmax(indices == index)) + 1
             raise InputError(
                 f"Column {name!r} holds numbers, but row {row} has {value!r}. "
@@ -100,10 +101,9 @@ def number_readings(name: str, column: pd.Series) -> NDArray[np.float32]:
 
 
 def _fit_category(name: str, distinct: list[object]) -> Input:
-    categories = sorted({category_text(value) for value in distinct})
-    if len(categories) > MAX_CODE:
-        raise InputError(f"Column {name!r} has {len(categories):,} categories, over {MAX_CODE:,}. Drop it.")
-    return Input(name, "category", categories=tuple(categories))
+    categories = {category_text(value) for value in distinct}
+    check_categories(name, len(categories))
+    return Input(name, "category", categories=tuple(sorted(categories)))
 
 
 def _category_readings(each: Input, indices: NDArray[np.intp], distinct: list[object]) -> NDArray[np.float32]:

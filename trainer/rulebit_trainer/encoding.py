@@ -10,6 +10,7 @@ from .jit import kernel
 from .model import MAX_CODE, MIN_CODE, MISSING, Input
 
 _NOT_A_CATEGORY = -1
+_CELLS_A_CALL = 1 << 20  # bounds the transposed copy, and lets Ctrl-C through
 _BLOCK = 256  # rows whose codes stay in cache while each column is walked
 
 
@@ -28,7 +29,10 @@ def encode_readings(
     )
     codes = np.empty(readings.shape, np.int16)
     missed = np.zeros(len(readings), np.int32)
-    _encode(np.require(readings.T, np.float32, ["C", "W"]), coding, codes, missed)
+    at_once = _CELLS_A_CALL // len(inputs)
+    for start in range(0, len(readings), at_once):
+        rows = slice(start, start + at_once)
+        _encode(np.require(readings[rows].T, np.float32, ["C", "W"]), coding, codes[rows], missed[rows])
     return codes, missed
 
 

@@ -1,24 +1,20 @@
 """Raw samples to windows of features, exactly as the generated code computes them."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from .messages import progress
 from .model import MAX_CODE, MIN_CODE, Input, Window
+from .totals import Totals, feature_totals
 from .window import MAX_SHIFT, Feature, FeatureKind
 
 _MOST_BANDS = 4
 _BLOCKS_IN_A_BAND = 4  # at least, so that its average means something
 _HEADROOM = 2  # a feature's scale spans this many times its range in training
-_CELLS_AT_ONCE = 1 << 20
-
-Totals = NDArray[np.int64]
 
 
 def window_ends(recordings: NDArray[Any], size: int, step: int) -> NDArray[np.intp]:
@@ -30,7 +26,7 @@ def window_ends(recordings: NDArray[Any], size: int, step: int) -> NDArray[np.in
 
 def feature_codes(window: Window, samples: NDArray[np.int16], ends: NDArray[np.intp]) -> NDArray[np.int16]:
     """Windows x inputs, from the channels' codes (samples x channels)."""
-    return _as_codes(window.features, _totals(window.features, window.size, samples, ends))
+    return _as_codes(window.features, feature_totals(window.features, window.size, samples, ends))
 
 
 def fit_window(
@@ -38,8 +34,8 @@ def fit_window(
 ) -> tuple[Window, tuple[Input, ...], NDArray[np.int16]]:
     """Every feature of every channel, scaled to these windows: the window, the inputs, and their codes."""
     unscaled = [feature for channel in range(len(channels)) for feature in _features_of(channel, size)]
-    totals = _totals(unscaled, size, samples, ends)
-    features = tuple(_scaled(feature, column) for feature, column in zip(unscaled, totals.T, strict=True))
+    totals = feature_totals(unscaled, size, samples, ends)
+    features = tuple(_scaled(feature, column) for feature, column in zip(unscaled, totals, strict=True))
     inputs = tuple(_as_input(feature, channels[feature.channel], size) for feature in features)
     return Window(size, step, channels, features), inputs, _as_codes(features, totals)
 
@@ -76,46 +72,7 @@ def _as_input(feature: Feature, channel: Input, size: int) -> Input:
 
 
 def _as_codes(features: Sequence[Feature], totals: Totals) -> NDArray[np.int16]:
-    shifted = (totals >> [each.shift for each in features]) - [each.offset for each in features]
-    return shifted.clip(MIN_CODE, MAX_CODE).astype(np.int16)
-
-
-def _totals(
-    features: Sequence[Feature], size: int, samples: NDArray[np.int16], ends: NDArray[np.intp]
-) -> Totals:
-    totals, at_once = np.empty((len(ends), len(features)), np.int64), _CELLS_AT_ONCE // size
-    for channel in {feature.channel for feature in features} if len(ends) else ():
-        progress.info("Computing the features of channel %d", channel + 1)
-        every_window = sliding_window_view(samples[:, channel].astype(np.int32), size)
-        for start in range(0, len(ends), at_once):
-            windows = every_window[ends[start : start + at_once] - (size - 1)]
-            centred = windows - (windows.sum(axis=1, dtype=np.int32) // size)[:, None]
-            for place, feature in enumerate(features):
-                if feature.channel == channel:
-                    totals[start : start + at_once, place] = _TOTALS[feature.kind](
-                        windows, centred, feature.block
-                    )
-    return totals
-
-
-def _difference(windows: NDArray[Any], _: NDArray[Any], block: int) -> Totals:
-    whole = windows[:, : windows.shape[1] // block * block]
-    sums = whole if block == 1 else np.einsum("ijk->ij", whole.reshape(len(windows), -1, block))
-    return np.abs(np.diff(sums)).sum(axis=1)
-
-
-def _slope(windows: NDArray[Any], _: NDArray[Any], __: int) -> Totals:
-    half = windows.shape[1] // 2
-    return windows[:, -half:].sum(axis=1) - windows[:, :half].sum(axis=1)
-
-
-_TOTALS: dict[FeatureKind, Callable[[NDArray[Any], NDArray[Any], int], Totals]] = {
-    "mean": lambda windows, _, __: windows.sum(axis=1),
-    "min": lambda windows, _, __: windows.min(axis=1),
-    "max": lambda windows, _, __: windows.max(axis=1),
-    "range": lambda windows, _, __: np.ptp(windows, axis=1),
-    "deviation": lambda _, centred, __: np.abs(centred).sum(axis=1),
-    "difference": _difference,
-    "crossings": lambda _, centred, __: np.diff(centred > 0).sum(axis=1),
-    "slope": _slope,
-}
+    codes = np.empty(totals.shape, np.int16)
+    for feature, row, its_totals in zip(features, codes, totals, strict=True):
+        row[:] = ((its_totals.astype(np.int64) >> feature.shift) - feature.offset).clip(MIN_CODE, MAX_CODE)
+    return np.ascontiguousarray(codes.T)

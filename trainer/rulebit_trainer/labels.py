@@ -1,6 +1,6 @@
 """Classes and categories: the values that name something."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,23 +8,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import InputError
+from .limits import check_classes
 from .model import Label
+from .spelling import as_number, category_text, meaning
 
 UNKNOWN = -1
-MAX_CLASSES = 1000
 _MANY_CLASSES = 40
-
-
-def category_text(value: object) -> str:
-    """One spelling for each category, so that 2, 2.0 and "2" are the same one."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return str(value)
 
 
 def find_classes(labels: NDArray[Any]) -> tuple[tuple[Label, ...], NDArray[np.int32]]:
     """The distinct labels in order, and each row's index among them."""
     indices, distinct = pd.factorize(labels, sort=True)
+    check_classes(len(distinct))
     if (indices < 0).any():
         raise InputError(f"Row {int(np.argmin(indices)) + 1} has no label. Label it or remove it.")
     classes = tuple(each.item() if isinstance(each, np.generic) else each for each in distinct)
@@ -33,11 +28,10 @@ def find_classes(labels: NDArray[Any]) -> tuple[tuple[Label, ...], NDArray[np.in
             f"Every row has the label {classes[0]!r}: one class. Training needs rows of two classes or more; "
             "check that the right column is the label."
         )
-    if len(classes) > min(MAX_CLASSES, max(_MANY_CLASSES, len(labels) // 2)):
+    if len(classes) > max(_MANY_CLASSES, len(labels) // 2):
         raise InputError(
             f"The label has {len(classes):,} different values in {len(labels):,} rows, which looks like a "
-            f"measurement or an id. Make the label a column of up to {MAX_CLASSES:,} classes; "
-            "unless one is named, it is the last."
+            "measurement or an id. Make the label a column of classes; unless one is named, it is the last."
         )
     if {type(each) for each in classes} not in ({bool}, {int}, {float}, {str}):
         raise InputError("Unknown label type: labels must be all text, all integers or all booleans.")
@@ -51,23 +45,32 @@ def index_among(names: Sequence[object], values: Any) -> NDArray[np.int32]:
 
 
 def find_names(names: Sequence[object], values: Sequence[object]) -> list[int]:
-    """A number also finds the one name that spells it: 7 finds "007", and 1 finds "True"."""
-    position = {category_text(name): index for index, name in enumerate(names)}
+    """Each value's index in `names`: of the name that it spells, or else of the only one that means the same.
+
+    A number has lost its spelling, so 7 also finds "007", which the text "7" does not.
+    """
+    texts = [category_text(name) for name in names]
+    position = {text: index for index, text in enumerate(texts)}
     found = [position.get(category_text(value), UNKNOWN) for value in values]
     if UNKNOWN not in found:
         return found
-    by_number: dict[object, int] = {}
-    for index, number in enumerate(map(as_number, names)):
-        if number is not None:
-            by_number[number] = UNKNOWN if number in by_number else index
-    return [
-        by_number.get(v, UNKNOWN) if index == UNKNOWN else index
-        for v, index in zip(values, found, strict=True)
-    ]
+    meanings = [meaning(text) for text in texts]
+    by_meaning = _only_places(meanings)
+    by_number = _only_places(as_number(each) if isinstance(each, str) else each for each in meanings)
+
+    def loosely(value: object) -> int:
+        return (
+            by_meaning.get(meaning(value), UNKNOWN)
+            if isinstance(value, str)
+            else by_number.get(value, UNKNOWN)
+        )
+
+    return [loosely(value) if index == UNKNOWN else index for value, index in zip(values, found, strict=True)]
 
 
-def as_number(value: Any) -> float | None:
-    try:
-        return float(value)
-    except (TypeError, ValueError):
-        return {"true": 1.0, "false": 0.0}.get(str(value).lower())
+def _only_places(keys: Iterable[object]) -> dict[object, int]:
+    places: dict[object, int] = {}
+    for index, key in enumerate(keys):
+        if key is not None:
+            places[key] = UNKNOWN if key in places else index
+    return places

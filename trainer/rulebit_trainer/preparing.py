@@ -5,7 +5,6 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -17,11 +16,9 @@ from .examples import Examples
 from .features import fit_window
 from .labels import UNKNOWN, find_classes, index_among
 from .messages import notes, progress
-from .model import MAX_CODE, Model
+from .model import Model
 from .rows import Data, code_rows, middles
 from .window import MAX_SIZE, MAX_STEP, MIN_SIZE
-
-_NOTABLE_SHARE = 0.01
 
 
 def prepare(
@@ -36,7 +33,8 @@ def prepare(
     if like is not None:
         if window or step or categorical:
             raise InputError("A model like another takes its columns and windows. Do not give them again.")
-        return _examples_for_retraining(like, data)
+        find_classes(data.labels)  # refuses a single class
+        return examples_like(like, data, retraining=True)
     if window is not None:
         return _window_examples(data, window, window if step is None else step)
     if step is not None:
@@ -51,9 +49,9 @@ def make_examples(frame: pd.DataFrame, labels: NDArray[Any], categorical: Collec
     return Examples(inputs, classes, encode_readings(inputs, readings)[0], indices)
 
 
-def examples_like(known: Model, data: Data) -> Examples:
+def examples_like(known: Model, data: Data, retraining: bool = False) -> Examples:
     """Rows coded with inputs and classes that are already fixed."""
-    rows = code_rows(known, data)
+    rows = code_rows(known, data, retraining)
     assert rows.labels is not None
     indices = index_among(known.classes, rows.labels)
     if (indices == UNKNOWN).any():
@@ -94,19 +92,3 @@ def _with_groups_and_weights(examples: Examples, data: Data, places: Any) -> Exa
         if replace(examples, groups=files).groups_per_class.min() > 1:
             groups = files
     return replace(examples, groups=groups, weights=None if data.weights is None else data.weights[places])
-
-
-def _examples_for_retraining(old: Model, data: Data) -> Examples:
-    """Rows coded as `old` codes them, so that the new model fits its firmware. Says what that loses."""
-    assert data.labels is not None
-    find_classes(data.labels)  # refuses a single class
-    all_codes = encode_readings(old.columns, readings_of(old.columns, data.frame))[0]
-    for each, codes, (_, column) in zip(old.columns, all_codes.T, data.frame.items(), strict=True):
-        present = column.notna().to_numpy()
-        saturated = np.isin(codes[present], (each.lowest_code, MAX_CODE)).sum()
-        if each.kind == "category" and (new := present & (codes == each.fill)).any():
-            values = listing(column[new].unique())
-            notes.warning(f"The old model has no {values} in {each.name!r}, so they count as missing.")
-        elif each.kind == "float" and saturated > _NOTABLE_SHARE * len(codes):
-            notes.warning(f"Many readings of {each.name!r} lie beyond the old model's scale, and look alike.")
-    return examples_like(old, data)

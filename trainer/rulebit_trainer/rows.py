@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 
 from .columns import readings_of
 from .encoding import encode_readings
-from .errors import InputError, listing
+from .errors import InputError
 from .features import feature_codes, window_ends
-from .messages import notes
-from .model import MAX_CODE, Input, Model
-
-_FEWEST_TO_JUDGE, _JUDGED_ROWS = 10, 100
+from .misfits import warn_of_misfits
+from .model import Model
 
 
 class Data(NamedTuple):
@@ -55,36 +53,13 @@ def middles(ends: NDArray[np.intp], size: int) -> NDArray[np.intp]:
     return ends - size // 2
 
 
-def code_rows(model: Model, data: Data) -> Rows:
+def code_rows(model: Model, data: Data, retraining: bool = False) -> Rows:
     """The frame holds `model.columns`, in order."""
     readings = readings_of(model.columns, data.frame)
     codes, missed = encode_readings(model.columns, readings)
-    _warn_of_unusable_columns(model.columns, readings, codes)
+    warn_of_misfits(model.columns, data.frame, readings, codes, retraining)
     if model.window is None:
         return Rows(readings, missed, codes, data.labels, np.arange(1, len(codes) + 1))
     ends = data.ends_of_windows(model.window.size, model.window.step)
     labels = None if data.labels is None else data.labels[middles(ends, model.window.size)]
     return Rows(readings, missed, feature_codes(model.window, codes, ends), labels, ends + 1)
-
-
-def _warn_of_unusable_columns(
-    columns: tuple[Input, ...], readings: NDArray[np.float32], codes: NDArray[np.int16]
-) -> None:
-    """A column in other units or spelled otherwise gives wrong answers that look sure."""
-    if len(codes) < _FEWEST_TO_JUDGE:
-        return
-    spaced = slice(None, None, 1 + len(codes) // _JUDGED_ROWS)
-    gaps = np.isnan(readings[spaced]).min(axis=0).tolist()
-    saturated = (np.abs(codes[spaced].astype(np.int32)) >= MAX_CODE).min(axis=0).tolist()
-    empty = [each.name for each, flag in zip(columns, gaps, strict=True) if flag and _was_always_read(each)]
-    if empty:
-        notes.warning(f"Hardly any value of {listing(empty)} is there and known to the model.")
-    flags = zip(columns, saturated, gaps, strict=True)
-    if beyond := [each.name for each, flag, is_gap in flags if flag and not is_gap and each.kind == "float"]:
-        notes.warning(
-            f"Nearly all readings of {listing(beyond)} lie beyond the model's scale. Check the units."
-        )
-
-
-def _was_always_read(each: Input) -> bool:
-    return bool(each.categories) or not each.reserves_missing

@@ -8,7 +8,7 @@ import numpy as np
 
 from .errors import InputError, listing
 from .examples import Examples
-from .labels import UNKNOWN, as_number, find_names
+from .labels import UNKNOWN, find_names
 from .matching import matches
 from .model import MAX_WEIGHT, Model
 from .sigdirect.weights import scale_weights
@@ -32,13 +32,7 @@ def weighted(examples: Examples, class_weight: ClassWeight) -> Examples:
 def _class_factors(examples: Examples, class_weight: ClassWeight) -> Any:
     factors = np.ones(len(examples.classes))
     if isinstance(class_weight, Mapping):
-        names = list(class_weight)
-        as_given, as_numbers = (
-            find_names(examples.classes, each) for each in (names, [*map(as_number, names)])
-        )
-        places = [
-            number if exact == UNKNOWN else exact for exact, number in zip(as_given, as_numbers, strict=True)
-        ]
+        places = find_names(examples.classes, list(class_weight))
         if unknown := [name for name, place in zip(class_weight, places, strict=True) if place == UNKNOWN]:
             raise InputError(
                 f"There is no class {listing(unknown)} to weigh, only {listing(examples.classes)}."

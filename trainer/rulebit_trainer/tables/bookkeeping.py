@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..spelling import NO_CATEGORY, NO_NUMBER, place_of
 from .cells import Column
-from .spelling import NO_CATEGORY, NO_NUMBER, place_of
 
 _ENOUGH_ROWS = 20  # for values alone to be evidence
 _COUNTED = "(row|line|sample|record|serial|seq|sequence|frame|packet)"
@@ -37,7 +37,7 @@ def bookkeeping_kind(column: Column) -> str | None:
         return kind
     if not column.is_numeric:
         return None
-    values = column.numbers(strict=False)
+    values = column.values
     if values.dtype.kind == "f" and np.isnan(values).any():
         values = values[~np.isnan(values)]
     if not len(values) and (column.is_converted or NO_NUMBER.issuperset(column.texts)):
@@ -46,12 +46,11 @@ def bookkeeping_kind(column: Column) -> str | None:
 
 
 def _text_kind(column: Column, words: str) -> str | None:
-    texts = [text for text in column.texts if text not in NO_CATEGORY]
-    sample = texts[:: 1 + len(texts) // 200]
+    sample = column.sample() - NO_CATEGORY or set(column.texts) - NO_CATEGORY
     if sample and sum(bool(_TIMESTAMP.fullmatch(text)) for text in sample) >= 0.8 * len(sample):
         return "timestamps"
     rows = len(column.codes)
-    if len(texts) < 0.95 * rows or column.is_numeric:
+    if sum(text not in NO_CATEGORY for text in column.texts) < 0.95 * rows or column.is_numeric:
         return None
     return "ids" if _ID_NAME.fullmatch(words) or rows >= _ENOUGH_ROWS else None
 

@@ -1,24 +1,27 @@
 """Raw columns to numbers and categories. Text is converted once for each distinct value."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..labels import category_text
+from ..limits import check_categories
+from ..spelling import NO_CATEGORY, NO_NUMBER, canonical, category_text, decimal_mark, is_number, number, tidy
 from .sheet import Sheet
-from .spelling import NO_CATEGORY, NO_NUMBER, decimal_mark, is_number, number, tidy
 
-_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
-_WHOLE_NUMBER = re.compile(r"([-+]?(?:0|[1-9]\d*))(?:[.,]0{1,2}|\.0+|,0{4,})?")
-_EXPONENT_FORM = re.compile(r"[-+]?\d\.\d+[eE][-+]\d+")  # how numpy saves integers
 _WITH_UNIT = re.compile(r"[-+]?(\d+[.,]\d+ ?[^\d\s.,]{1,5}|\d+ ?(%|°[CF]?)|[$€£] ?\d[\d.,]*)")
 _SAMPLE = 2000
+
+
+class _Converted(NamedTuple):
+    values: NDArray[np.number]
+    bad_cells: dict[int, str]  # by row
 
 
 @dataclass
@@ -27,14 +30,22 @@ class Column:
 
     name: str
     sheets: Sequence[Sheet]
-    parts: Sequence[pd.Series]
+    places: Sequence[int]  # in each sheet
+
+    @classmethod
+    def named(cls, name: str, sheets: Sequence[Sheet]) -> Self:
+        return cls(name, sheets, [sheet.find(name) for sheet in sheets])
+
+    @cached_property
+    def parts(self) -> list[pd.Series]:
+        return [sheet.columns[place] for sheet, place in zip(self.sheets, self.places, strict=True)]
 
     @cached_property
     def _factors(self) -> tuple[NDArray[np.intp], list[str]]:
         known: dict[str, int] = {}
         codes = []
-        for part in self.parts:
-            part_codes, texts = _factorize(part)
+        for sheet, place in zip(self.sheets, self.places, strict=True):
+            part_codes, texts = _factorize(sheet.as_written(place))
             codes.append(
                 np.array([known.setdefault(text, len(known)) for text in texts], np.intp)[part_codes]
             )
@@ -49,6 +60,10 @@ class Column:
     def texts(self) -> list[str]:
         """The distinct cells, tidied. A gap is the empty text."""
         return self._factors[1]
+
+    def sample(self) -> set[str]:
+        """The distinct cells of some evenly spaced rows, which is far less work than `texts`."""
+        return {text for part in self.parts for text in _factorize(part.iloc[:: 1 + len(part) // _SAMPLE])[1]}
 
     @cached_property
     def is_converted(self) -> bool:
@@ -67,29 +82,41 @@ class Column:
                 (numbers if is_number(text) or _WITH_UNIT.fullmatch(text) else words).append(counts[code])
         return sum(numbers) >= sum(words) or len(numbers) >= 10 * len(words)
 
-    def numbers(self, advice: str = "", *, strict: bool = True) -> NDArray[np.number]:
-        """The values, with NaN for gaps and bad cells. If `strict`, the rows of bad cells are rejected."""
-        arrays = []
-        for sheet, part in zip(self.sheets, self.parts, strict=True):
-            if part.dtype.kind in "iuf":
-                arrays.append(part.to_numpy(float, na_value=np.nan) if part.hasnans else part.to_numpy())
-                continue
-            codes, texts = _factorize(part)
-            decimal = decimal_mark(texts) or sheet.decimal or self._default_mark(sheet, codes, texts)
-            values = [np.nan if text in NO_NUMBER else number(text, decimal) for text in texts]
-            if strict:
-                for row in np.flatnonzero(
-                    np.array([value is None for value in values], bool)[codes]
-                ).tolist():
-                    problem = f"column {self.name!r} holds {texts[codes[row]][:60]!r}, which is no number"
-                    sheet.bad_rows.setdefault(row, problem + advice)
-            arrays.append(np.array(values, float)[codes])
+    @cached_property
+    def values(self) -> NDArray[np.number]:
+        """The numbers, with NaN for gaps and bad cells."""
+        arrays = [each.values for each in self._converted]
         return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+    def numbers(self, advice: str = "") -> NDArray[np.number]:
+        """The `values`. The rows of bad cells are rejected."""
+        for sheet, converted in zip(self.sheets, self._converted, strict=True):
+            for row, text in converted.bad_cells.items():
+                sheet.bad_rows.setdefault(
+                    row, f"column {self.name!r} holds {text[:60]!r}, which is no number{advice}"
+                )
+        return self.values
+
+    @cached_property
+    def _converted(self) -> list[_Converted]:
+        return list(map(self._convert, self.sheets, self.places))
+
+    def _convert(self, sheet: Sheet, place: int) -> _Converted:
+        part = sheet.columns[place]
+        if part.dtype.kind in "iuf":
+            is_nullable = not isinstance(part.dtype, np.dtype)
+            values = part.to_numpy(float, na_value=np.nan) if is_nullable else part.to_numpy()
+            return _Converted(values, sheet.bad_cells.get(place, {}))
+        codes, texts = _factorize(part)
+        decimal = decimal_mark(texts) or sheet.decimal or self._default_mark(sheet, codes, texts)
+        numbers = [np.nan if text in NO_NUMBER else number(text, decimal) for text in texts]
+        bad_rows = np.flatnonzero(np.array([each is None for each in numbers], bool)[codes]).tolist()
+        return _Converted(np.array(numbers, float)[codes], {row: texts[codes[row]] for row in bad_rows})
 
     def _default_mark(self, sheet: Sheet, codes: NDArray[np.intp], texts: list[str]) -> str:
         for code, text in enumerate(texts):
             if "," in text and None not in (number(text), number(text, ",")):
-                line = sheet.lines()[int(np.argmax(codes == code))]
+                line = sheet.lines[int(np.argmax(codes == code))]
                 raise InputError(
                     f"{sheet.source}, {sheet.unit} {line}: {text!r} in "
                     f"column {self.name!r} may have a decimal comma or a thousands separator. "
@@ -97,13 +124,17 @@ class Column:
                 )
         return "."
 
-    def categories(self, known: Sequence[str] | None = None) -> pd.Categorical:
-        """The cells as categories; spelled as the `known` ones of a model are, if given."""
-        if known is None:
-            spelled = canonical([None if text in NO_CATEGORY else text for text in self.texts])
-        else:
-            match, listed = matcher(known), set(known)
-            spelled = [None if t in NO_CATEGORY and t not in listed else match(t) for t in self.texts]
+    def new_categories(self) -> pd.Categorical:
+        """The cells as the categories of a new model."""
+        check_categories(self.name, sum(text not in NO_CATEGORY for text in self.texts))
+        return self._categorical(canonical([None if text in NO_CATEGORY else text for text in self.texts]))
+
+    def categories(self, known: Collection[str]) -> pd.Categorical:
+        """The cells as written. A mark such as `NA` is a gap unless the model has it as a category."""
+        gaps = NO_CATEGORY.difference(known)
+        return self._categorical([None if text in gaps else text for text in self.texts])
+
+    def _categorical(self, spelled: list[str | None]) -> pd.Categorical:
         distinct = pd.Categorical(spelled, sorted({text for text in spelled if text is not None}))
         return distinct.take(self.codes)
 
@@ -123,36 +154,3 @@ def _factorize(part: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     if (codes < 0).any():
         return np.where(codes < 0, len(texts), codes), [*texts, ""]
     return codes, texts
-
-
-def whole_number(text: str) -> int | None:
-    """The value of a plainly written integer: `1` or `1.0`, but not `01`."""
-    if match := _WHOLE_NUMBER.fullmatch(text[:100]):
-        return int(match[1]) if len(text) <= 100 else None
-    return int(float(text)) if _EXPONENT_FORM.fullmatch(text) and float(text).is_integer() else None
-
-
-def _number_text(text: str) -> str:
-    if (whole := whole_number(text)) is not None:
-        return str(whole)
-    return category_text(float(text.replace(",", "."))) if _PLAIN_NUMBER.fullmatch(text) else text
-
-
-def canonical(texts: list[str | None]) -> list[str | None]:
-    """Give each number one spelling, unless that would merge names such as versions 1.1 and 1.10."""
-    present = [text for text in texts if text is not None]
-    fractions = [text for text in present if whole_number(text) is None]
-    if not all(map(is_number, present)) or len(set(map(_number_text, fractions))) < len(fractions):
-        return texts
-    return [text and _number_text(text) for text in texts]
-
-
-def matcher(known: Sequence[str]) -> Callable[[str], str]:
-    """A call that gives the known text which a cell stands for, or else the cell."""
-
-    def key(text: str) -> str:
-        text = tidy(text)
-        return text.lower() if text.lower() in ("true", "false") else _number_text(text)
-
-    exact, by_key = set(known), {key(text): text for text in known}
-    return lambda text: text if text in exact else by_key.get(key(text), text)

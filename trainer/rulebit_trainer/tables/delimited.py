@@ -5,47 +5,65 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, TextIO
 
-import numpy as np
-import pandas as pd
-
 from ..errors import InputError
-from ..messages import notes
-from .header import Record, find_shape
-from .records import HEAD_ROWS, Parser, is_total
+from ..limits import check_size
+from ..messages import notes, progress
+from ..spelling import is_number
+from .header import HEAD_ROWS, Record, find_shape
+from .parser import Parser
+from .regular import parse_if_regular
 from .sheet import Request, Sheet
-from .spelling import is_number
 
 _SNIFFED_LINES = 20
+_LONGEST_BLOCK = 1 << 25
 
 
-def read_delimited(source: str, reopen: Callable[[], TextIO], request: Request) -> Sheet:
+def read_delimited(source: str, reopen: Callable[[], TextIO], request: Request, least_lines: int) -> Sheet:
     with reopen() as stream:
         delimiter = _delimiter(list(islice(filter(str.strip, stream), HEAD_ROWS)))
-
-    def records() -> Iterator[Record]:
-        with reopen() as stream:
-            yield from split(source, stream, delimiter=delimiter)
-
-    head = list(islice((record for record in records() if any(record[1])), HEAD_ROWS))
-    parser = Parser(source, find_shape(source, head, request.names), request)
-    if delimiter == ";" and parser.shape.decimal is None:
-        _check_points(parser, [record for record in head if record[0] >= parser.shape.first_line])
-    with _skip(reopen(), parser.shape.first_line - 1) as stream:
-        frame = _parse_if_regular(parser, stream, delimiter)
-    if frame is None:
-        return parser.read(records())
-    with _skip(reopen(), parser.shape.first_line - 1) as stream:
-        columns = parser.columns(frame, stream, delimiter)
-    return parser.sheet(columns, lambda: [line for line, _ in parser.sift(records(), {})])
+    with reopen() as stream:
+        records = split(source, stream, delimiter=delimiter)
+        head = list(islice((record for record in records if any(record[1])), HEAD_ROWS))
+    shape = find_shape(source, head, request.names)
+    rows = max(least_lines - shape.first_line + 1, 0)
+    check_size(source, rows, len(shape.names))
+    shape = replace(shape, expected_rows=rows + 1)  # the last may lack its newline
+    parser = Parser.of(source, shape, head, request)
+    if delimiter == ";" and shape.decimal is None:
+        _check_points(parser, [record for record in head if record[0] >= shape.first_line])
+    row_length = sum(len(delimiter.join(cells)) + 1 for _, cells in head) // len(head)
+    block_length = min(parser.block_rows * row_length, _LONGEST_BLOCK)
+    return parser.read(lambda each: _feed(each, reopen, delimiter, block_length))
 
 
-def _skip(stream: TextIO, lines: int) -> TextIO:
-    for _ in range(lines):
-        stream.readline()
-    return stream
+def _feed(parser: Parser, reopen: Callable[[], TextIO], delimiter: str, block_length: int) -> None:
+    with reopen() as stream:
+        for _ in range(1, line := parser.shape.first_line):
+            stream.readline()
+        while block := stream.read(block_length) + stream.readline():
+            progress.info("Reading %s, line %d", parser.source, line)
+            block = block if block.endswith("\n") else block + "\n"
+            if regular := parse_if_regular(parser, block, delimiter):
+                frame, places, line_count = regular
+                parser.add_frame(frame, line + places)
+                line += line_count
+            else:
+                line = _feed_row_by_row(parser, block, stream, line, delimiter)
+
+
+def _feed_row_by_row(parser: Parser, block: str, rest: TextIO, line: int, delimiter: str) -> int:
+    """Returns the next line's number. A quoted cell may carry the block's last row on into the `rest`."""
+    end, records = line + block.count("\n"), []
+    for start, cells in split(parser.source, chain(io.StringIO(block), rest), line, delimiter=delimiter):
+        records.append((start, cells))
+        if (line := start + 1 + "".join(cells).count("\n")) >= end:
+            break
+    parser.add_records(records)
+    return line
 
 
 def split(source: str, lines: Iterable[str], line: int = 1, **dialect: Any) -> Iterator[Record]:
@@ -96,7 +114,7 @@ def _delimiter(head: list[str]) -> str:
 def _check_points(parser: Parser, head: list[Record]) -> None:
     """Where semicolons separate the fields, `2.174` is often 2174, and this file does not show which."""
     doubts = []
-    for index in sorted(parser.numeric):
+    for index in parser.numbers:
         cells = [
             (line, row[index]) for line, row in head if index < len(row) and is_number(row[index].strip())
         ]
@@ -110,47 +128,3 @@ def _check_points(parser: Parser, head: list[Record]) -> None:
                 )
     if doubts:
         notes.warning(f"{doubts[0]} is taken to have a decimal point, not a thousands separator.")
-
-
-class _Tally(io.TextIOBase):
-    """Counts the separators that pandas reads, because pandas pads a short row without a word."""
-
-    def __init__(self, stream: TextIO, delimiter: str) -> None:
-        self.stream, self.delimiter = stream, ord(delimiter)
-        self.separators = 0
-        self.has_nul = False
-
-    def read(self, size: int | None = -1) -> str:
-        text = self.stream.read(-1 if size is None else size)
-        self.separators += int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == self.delimiter))
-        self.has_nul |= "\0" in text
-        return text
-
-
-def _parse_if_regular(parser: Parser, stream: TextIO, delimiter: str) -> pd.DataFrame | None:
-    """The whole table in one pass, or None if any row needs a closer look."""
-    tally = _Tally(stream, delimiter)
-    try:
-        frame = parser.parse(tally, delimiter)
-    except (pd.errors.ParserError, pd.errors.EmptyDataError):
-        return None
-    width = len(parser.names)
-    if tally.has_nul or frame.shape[1] != width or tally.separators != len(frame) * (width - 1):
-        return None
-    return None if _has_other_rows(frame, parser.shape.header) else frame
-
-
-def _has_other_rows(frame: pd.DataFrame, header: list[str] | None) -> bool:
-    """Whether a row may be empty, a title, a code fence, the header again or the totals."""
-    if frame.shape[1] == 1 or is_total(str(frame.iat[-1, 0])):
-        return True
-    suspects = np.arange(len(frame))
-    for index in frame.columns[1:]:
-        cells = frame[index].iloc[suspects]
-        if cells.dtype.kind not in "iuf":
-            blank = {"", header[index]} if header and index < len(header) else {""}
-            cells = cells.mask(cells.isin([cell for cell in cells.unique() if str(cell).strip() in blank]))
-        suspects = suspects[cells.isna().to_numpy()]
-        if not len(suspects):
-            return False
-    return True

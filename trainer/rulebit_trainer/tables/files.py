@@ -10,7 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
+
 from ..errors import InputError
+from ..limits import MAX_ROWS, check_size
 from ..messages import progress
 from .delimited import read_delimited
 from .formats import read_arff, read_parquet, read_workbook
@@ -23,7 +26,11 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 def read_sheets(paths: Sequence[Path], request: Request) -> list[Sheet]:
     if not paths:
         raise InputError("No data file was given. Name one, or - for standard input.")
-    return [_read_sheet(Path(path), request) for path in paths]
+    sheets = []
+    for path in paths:
+        sheets.append(_read_sheet(Path(path), request))
+        check_size("The data", sum(map(len, sheets)), len(sheets[0].names))
+    return sheets
 
 
 def _read_sheet(path: Path, request: Request) -> Sheet:
@@ -67,13 +74,23 @@ def _read_format(source: str, reopen: Callable[[], Any], request: Request) -> Sh
         if start.startswith(b"PAR1\x15"):
             return read_parquet(source, stream)
     if _ARFF.match(start):
-        with text() as lines:
-            return read_arff(source, lines, request)
+        return read_arff(source, text, request)
     if _JSON.match(start):
         raise InputError(f"{source} holds JSON, not a table. Give CSV, .xlsx, Parquet or ARFF.")
     if b"\0" in start[:2]:
         raise _not_text(source)
-    return read_delimited(source, text, request)
+    return read_delimited(source, text, request, _least_lines(reopen))
+
+
+def _least_lines(reopen: Callable[[], Any]) -> int:
+    """Counted first, so that a file far too long is refused at once. Unpacking one twice would cost more."""
+    count = 0
+    with reopen() as stream:
+        while (
+            count <= 2 * MAX_ROWS and not isinstance(stream, gzip.GzipFile) and (piece := stream.read(2**20))
+        ):
+            count += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+    return count
 
 
 def _gunzip(packed: bytes) -> gzip.GzipFile:

@@ -1,22 +1,26 @@
 """Workbooks, Parquet and ARFF."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
-from itertools import chain, islice
+from itertools import islice
 from typing import IO, Any, TextIO
 from warnings import catch_warnings
 
 import pandas as pd
 
 from ..errors import InputError, listing
-from ..messages import notes
+from ..limits import check_size
+from ..messages import notes, progress
 from .delimited import split
-from .header import Record, Shape, find_shape
-from .records import HEAD_ROWS, Parser
+from .header import HEAD_ROWS, Record, Shape, find_shape
+from .parser import Parser
+from .records import padded
 from .sheet import Request, Sheet, fill_names
 
+_PARQUET_CELLS = 1 << 22
+_ARFF_NUMBERS = ("numeric", "real", "integer")
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(.+)""", re.IGNORECASE)
 
 
@@ -34,9 +38,10 @@ def read_workbook(source: str, stream: IO[bytes], request: Request) -> Sheet:
         others = listing(page.title for page in tables[1:])
         notes.warning(f"{source}: read the sheet {tables[0].title!r} only, not {others}.")
     width = max((len(cells) for _, cells in records), default=0)
-    records = [(row, cells + [""] * (width - len(cells))) for row, cells in records]
-    shape = find_shape(source, records[:HEAD_ROWS], request.names)
-    return replace(Parser(source, shape, request).read(records), unit="row")
+    head = [(row, padded(cells, width)) for row, cells in records[:HEAD_ROWS]]
+    parser = Parser.of(source, find_shape(source, head, request.names), head, request)
+    sheet = parser.read(lambda each: each.add_records((row, padded(cells, width)) for row, cells in records))
+    return replace(sheet, unit="row")
 
 
 def _page_records(page: Any) -> Iterator[Record]:
@@ -53,7 +58,7 @@ def _holds_table(page: Any) -> bool:
 def read_parquet(source: str, stream: IO[bytes]) -> Sheet:
     arrow = _optional("pyarrow", source)
     try:
-        frame = pd.read_parquet(stream)
+        frame = _parquet_frame(source, arrow, import_module("pyarrow.parquet").ParquetFile(stream))
     except (arrow.ArrowException, OSError) as error:
         raise InputError(f"{source} is no readable Parquet file ({error}). Export it again.") from error
     if frame.empty:
@@ -64,26 +69,47 @@ def read_parquet(source: str, stream: IO[bytes]) -> Sheet:
     for name, column in zip(names, columns, strict=True):
         if column.dtype == object and not column.dropna().head(1).map(pd.api.types.is_hashable).all():
             raise InputError(f"{source}: column {name!r} holds lists. Give each value its own column.")
-    rows = range(1, len(frame) + 1)
-    return Sheet(source, names, columns, lambda: rows, unit="row", declared_categories=declared)
+    return Sheet(source, names, columns, range(1, len(frame) + 1), unit="row", declared_categories=declared)
 
 
-def read_arff(source: str, stream: TextIO, request: Request) -> Sheet:
+def _parquet_frame(source: str, arrow: Any, file: Any) -> pd.DataFrame:
+    """In batches, since pyarrow does not heed Ctrl-C."""
+    check_size(source, file.metadata.num_rows, len(file.schema_arrow))
+    batches = []
+    for batch in file.iter_batches(_PARQUET_CELLS // max(len(file.schema_arrow), 1)):
+        batches.append(batch)
+        progress.info("Reading %s, row %d", source, sum(map(len, batches)))
+    table = arrow.Table.from_batches(batches, file.schema_arrow)
+    batches.clear()  # so that each column is freed once it is converted
+    return table.to_pandas(split_blocks=True, self_destruct=True)
+
+
+def read_arff(source: str, reopen: Callable[[], TextIO], request: Request) -> Sheet:
     """scipy's reader is not used: it names no line in its errors, and refuses string attributes."""
-    attributes, line = _arff_attributes(source, stream)
-    names = [name for name, _ in attributes]
-    numeric = {
-        index for index, (_, kind) in enumerate(attributes) if kind.startswith(("numeric", "real", "integer"))
-    }
-    rows = ("" if text.lstrip().startswith("%") else text for text in stream)
-    head = list(islice(rows, HEAD_ROWS))
-    if any(text.lstrip().startswith("{") for text in head):
+    with reopen() as stream:
+        attributes, line = _arff_attributes(source, stream)
+        first_lines = list(islice(_without_comments(stream), HEAD_ROWS))
+    if any(text.lstrip().startswith("{") for text in first_lines):
         raise InputError(f"{source} is a sparse ARFF file. Save it as a dense one, or as CSV.")
-    quote = max("'\"", key="".join(head).count)
-    records = split(source, chain(head, rows), line, quotechar=quote, escapechar="\\")
-    sheet = Parser(source, Shape(names, names, line, frozenset(numeric), "."), request).read(records)
+    check_size(source, 0, len(attributes))
+    dialect = {"quotechar": max("'\"", key="".join(first_lines).count), "escapechar": "\\"}
+
+    def records() -> Iterator[Record]:
+        with reopen() as stream:
+            yield from split(source, _without_comments(islice(stream, line - 1, None)), line, **dialect)
+
+    names = [name for name, _ in attributes]
+    numeric = frozenset(index for index, (_, kind) in enumerate(attributes) if kind.startswith(_ARFF_NUMBERS))
+    parser = Parser.of(
+        source, Shape(names, names, line, numeric, "."), list(islice(records(), HEAD_ROWS)), request
+    )
+    sheet = parser.read(lambda each: each.add_records(records()))
     nominal = [name for name, (_, kind) in zip(sheet.names, attributes, strict=True) if kind.startswith("{")]
     return replace(sheet, declared_categories=nominal)
+
+
+def _without_comments(lines: Iterable[str]) -> Iterator[str]:
+    return ("" if text.lstrip().startswith("%") else text for text in lines)
 
 
 def _arff_attributes(source: str, stream: TextIO) -> tuple[list[tuple[str, str]], int]:

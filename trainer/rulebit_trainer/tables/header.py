@@ -6,11 +6,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..errors import InputError
+from ..limits import check_size
 from ..messages import notes
-from .spelling import NO_NUMBER, decimal_mark, is_number, name_key, tidy
+from ..spelling import NO_NUMBER, decimal_mark, is_number, name_key, tidy
 
 Record = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
+
+HEAD_ROWS = 200
 
 _LABEL_NAMES = {"label", "labels", "class", "target"}
 _UNIT = re.compile(
@@ -27,7 +30,7 @@ class Shape:
     first_line: int  # of the data
     numeric: frozenset[int]
     decimal: str | None
-    blank: frozenset[int] = frozenset()  # nameless, and empty in the first rows
+    expected_rows: int = 0  # a guess, to make room for
 
 
 def find_shape(source: str, head: Sequence[Record], expected: Collection[str]) -> Shape:
@@ -37,6 +40,7 @@ def find_shape(source: str, head: Sequence[Record], expected: Collection[str]) -
         raise InputError(f"{source} is empty. Give a table with one row for each example.")
     body = rows[len(rows) // 2 :]
     width = Counter(map(len, reversed(rows + body + body))).most_common(1)[0][0]
+    check_size(source, 0, width)
     body = [row for row in body if len(row) == width] or [row for row in rows if len(row) == width]
     numeric = frozenset(index for index in range(width) if _mostly_numbers([row[index] for row in body]))
     at = _header_index(rows, width, numeric, {name_key(name) for name in expected})
@@ -54,11 +58,9 @@ def find_shape(source: str, head: Sequence[Record], expected: Collection[str]) -
     if above := start if at is None else at:
         notes.info(f"{source}: skipped the text above line {lines[above]}, where the table starts.")
     decimal = decimal_mark(cell for row in rows[start:] for cell in row)
-    used = {index for row in rows[start:] for index, cell in enumerate(row) if cell}
-    blank = frozenset(index for index, name in enumerate(names) if not name and index not in used)
     # In a table of one column, a row that is a gap looks like filler.
     first_line = lines[start - 1] + 1 if header and width == 1 else lines[start]
-    return Shape(header, names, first_line, numeric, decimal, blank)
+    return Shape(header, names, first_line, numeric, decimal)
 
 
 def is_filler(cells: list[str]) -> bool:

@@ -1,18 +1,19 @@
 """The label and group columns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import listing
-from ..labels import category_text
+from ..labels import UNKNOWN, find_names
+from ..limits import check_classes
 from ..messages import notes
 from ..model import Label
-from .cells import Column, matcher, whole_number
+from ..spelling import NO_CATEGORY, is_number, whole_number
+from .cells import Column
 from .sheet import repeated
-from .spelling import NO_CATEGORY, is_number
 
 _NEVER_A_CLASS = ("", "?")
 
@@ -24,6 +25,7 @@ def training_labels(column: Column) -> NDArray[Any]:
     problems = _gaps(column, "label", NO_CATEGORY if are_numbers else _NEVER_A_CLASS)
     problems = _stray_words(column) | problems
     kept = [text for code, text in enumerate(column.texts) if code not in problems]
+    check_classes(len(kept))
     if doubtful := sorted(NO_CATEGORY.intersection(kept)):
         notes.warning(f"Took the label {listing(doubtful)} as a class. If it marks a gap, empty those cells.")
     if twins := set(repeated([text.casefold() for text in kept])):
@@ -36,30 +38,26 @@ def model_labels(column: Column, classes: Sequence[Label]) -> NDArray[Any]:
     """The labels as a model's classes. One that is none of them stays a number or text."""
     if not classes:
         return training_labels(column)
-    by_text = {category_text(label): label for label in classes}
-    if isinstance(classes[0], bool):
-        by_text |= {"0": False, "1": True}
-    match = matcher(list(by_text))
-    texts = [match(text) for text in column.texts]
     are_names = isinstance(classes[0], str)
-    problems = _gaps(column, "label", set(_NEVER_A_CLASS if are_names else NO_CATEGORY) - set(by_text))
+    problems = _gaps(column, "label", set(_NEVER_A_CLASS if are_names else NO_CATEGORY) - set(classes))
     column.reject(problems)
 
-    def unknown(text: str) -> Label:
+    def label(text: str, index: int) -> Label:
+        if index != UNKNOWN:
+            return classes[index]
         return text if are_names or (whole := whole_number(text)) is None else whole
 
-    values = [
-        classes[0] if code in problems else by_text.get(text, unknown(text))
-        for code, text in enumerate(texts)
-    ]
-    return np.array(values, None if len(set(map(type, values))) == 1 else object)[column.codes]
+    labels = map(label, column.texts, find_names(classes, column.texts))
+    values = [classes[0] if code in problems else each for code, each in enumerate(labels)]
+    are_alike = not are_names and len(set(map(type, values))) == 1
+    return np.array(values, None if are_alike else object)[column.codes]
 
 
 def group_ids(column: Column) -> NDArray[Any]:
     return _integers_or_texts(column, _gaps(column, "group", _NEVER_A_CLASS))
 
 
-def _gaps(column: Column, what: str, marks: Any) -> dict[int, str]:
+def _gaps(column: Column, what: str, marks: Collection[str]) -> dict[int, str]:
     problem = f"column {column.name!r} has no {what}"
     gaps = [code for code, text in enumerate(column.texts) if text in marks]
     if gaps and np.isin(column.codes, gaps).mean() > 0.5:  # such as a last column of remarks
@@ -88,4 +86,4 @@ def _integers_or_texts(column: Column, problems: dict[int, str]) -> NDArray[Any]
     wholes = [whole_number(text) for text in texts]
     if all(whole is not None and abs(whole) < 2**63 for whole in wholes):
         return np.array(wholes, np.int64)[column.codes]
-    return np.array(texts)[column.codes]
+    return np.array(texts, object)[column.codes]

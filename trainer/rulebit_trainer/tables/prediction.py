@@ -1,8 +1,8 @@
 """Reading a table for a trained model: the model decides each column's type."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,11 +10,11 @@ import pandas as pd
 from ..errors import InputError, listing
 from ..messages import notes
 from ..model import Input, Label
+from ..spelling import place_of
 from .cells import Column
 from .files import read_sheets
 from .labels import group_ids, model_labels
 from .sheet import Request, Sheet, is_blank, lookup, without_padding
-from .spelling import place_of
 from .table import Table, without_bad_rows
 
 
@@ -35,7 +35,7 @@ def read_for(
     Labels are read if `need_labels`, or if `want_labels` and every file has them. Without `label` they
     are the last column that is no input. So too the group, unless `need_group`, may be absent.
     """
-    wanted = _Wanted(inputs, label, need_labels, group)
+    wanted = _Wanted(inputs, label, need_labels, group, need_group)
     names = [name for name in (*wanted.names, label, group) if name is not None]
     sheets = read_sheets(paths, Request(names, wanted.as_text))
 
@@ -44,13 +44,11 @@ def read_for(
 
     need_labels |= want_labels and all_have(label)
     group = group if need_group or all_have(group) else None
-    wanted = _Wanted(inputs, label, need_labels, group)
-    places = [wanted.places(sheet) for sheet in sheets]
+    wanted = replace(wanted, need_labels=need_labels, group=group)
+    places = [wanted.places(sheet, say=True) for sheet in sheets]
 
     def column(name: str, slot: int) -> Column:
-        return Column(
-            name, sheets, [sheet.columns[at[slot]] for sheet, at in zip(sheets, places, strict=True)]
-        )
+        return Column(name, sheets, [at[slot] for at in places])
 
     typed = {}
     for slot, each in enumerate(inputs):
@@ -61,7 +59,7 @@ def read_for(
         label = sheets[0].names[places[0][len(inputs)]]
         labels = model_labels(column(label, len(inputs)), classes)
     if group is not None:
-        groups = group_ids(Column(group, sheets, [sheet.column(group) for sheet in sheets]))
+        groups = group_ids(Column.named(group, sheets))
     return without_bad_rows(
         Table(pd.DataFrame(typed, copy=False), labels, label, groups), sheets, skip_bad_rows
     )
@@ -73,26 +71,25 @@ class _Wanted:
     label: str | None
     need_labels: bool
     group: str | None
+    need_group: bool
 
     @property
     def names(self) -> list[str]:
         return [each.name for each in self.inputs]
 
-    def as_text(self, names: list[str], blank: Collection[int], has_header: bool) -> set[int]:
-        """Every column but the numeric inputs. By position, all stay text if any input is a category."""
-        numeric = [each.name for each in self.inputs if each.kind != "category"]
-        if self._by_name(names, has_header):
-            return set(range(len(names))) - {lookup(names, name) for name in numeric}
-        if len(numeric) < len(self.inputs):
-            return set(range(len(names)))
-        last = max(set(range(len(names))).difference(blank), default=None)
-        places = (lookup(names, self.label or ""), lookup(names, self.group or ""), last)
-        return {place for place in places if place is not None}
+    def as_text(self, head: Sheet) -> set[int]:
+        """The categories, the label and the group."""
+        label, group = (lookup(head.names, name or "") for name in (self.label, self.group))
+        places = replace(self, group=self.group if self.need_group or group is not None else None).places(
+            head
+        )
+        numeric = {place for place, each in zip(places, self.inputs, strict=False) if each.kind != "category"}
+        return {place for place in (*places, label, group) if place is not None} - numeric
 
-    def places(self, sheet: Sheet) -> list[int]:
+    def places(self, sheet: Sheet, say: bool = False) -> list[int]:
         """Where each input is, and then the label if it is needed."""
-        if not self._by_name(sheet.names, sheet.has_header):
-            return self._by_position(sheet)
+        if not self._by_name(sheet):
+            return self._by_position(sheet, say)
         if absent := [name for name in self.names if lookup(sheet.names, name) is None]:
             raise InputError(f"{sheet.lacks(absent)} The model needs every column that it was trained on.")
         places = [sheet.find(name) for name in self.names]
@@ -100,10 +97,10 @@ class _Wanted:
             raise sheet.lacks([name for name in self.names if name not in sheet.names])
         return [*places, self._label_place(sheet, places)] if self.need_labels else places
 
-    def _by_name(self, names: list[str], has_header: bool) -> bool:
+    def _by_name(self, sheet: Sheet) -> bool:
         """A model whose inputs never had names takes any file by position."""
         nameless = all(re.fullmatch(r"(column|x)\d+", name) for name in self.names)
-        return has_header and (not nameless or any(name in names for name in self.names))
+        return sheet.has_header and (not nameless or any(name in sheet.names for name in self.names))
 
     def _label_place(self, sheet: Sheet, taken: list[int]) -> int:
         if self.label is not None:
@@ -117,7 +114,7 @@ class _Wanted:
             raise InputError(f"{sheet.source} has no column of labels. Add one.")
         return sheet.find(spare[-1])
 
-    def _by_position(self, sheet: Sheet) -> list[int]:
+    def _by_position(self, sheet: Sheet, say: bool) -> list[int]:
         count = len(self.inputs)
         group = None if self.group is None else sheet.find(self.group)
         width = len(sheet.names)
@@ -135,7 +132,8 @@ class _Wanted:
         named = lookup(sheet.names, self.label or "") if sheet.has_header else None
         if named in places and len(places) > count:
             places.append(places.pop(places.index(named)))
-        notes.info(f"{sheet.source} does not name the model's inputs, so its columns are taken in order.")
+        if say:
+            notes.info(f"{sheet.source} does not name the model's inputs, so its columns are taken in order.")
         return places[: count + self.need_labels]
 
     def _as_in_training(self, width: int) -> list[int] | None:

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 import pandas as pd
 
 from ..errors import InputError, listing
-from .spelling import name_key, place_name, place_of, tidy
+from ..spelling import name_key, place_name, place_of, tidy
 
 
 @dataclass(frozen=True)
@@ -16,20 +16,21 @@ class Request:
     """What the caller knows before a file is read."""
 
     names: Collection[str]  # expected in the header
-    as_text: Callable[[list[str], Collection[int], bool], Collection[int]]
-    """Picks the columns to keep as written, given the names, the blank columns and if there is a header."""
+    as_text: Callable[["Sheet"], Collection[int]]
+    """Picks the columns to keep as written, given a file's first rows. It may refuse the file."""
 
 
 @dataclass
 class Sheet:
     source: str
     names: list[str]
-    columns: list[pd.Series]  # numbers where the reader found nothing else, otherwise cells as written
-    lines: Callable[[], Sequence[int]]  # each row's line; a call, since only a message needs them
+    columns: list[pd.Series]  # numbers where the reader found little else, otherwise cells as written
+    lines: Sequence[int]  # each row's
     has_header: bool = True
     unit: str = "line"
     decimal: str | None = None  # None if the file gives no evidence
     declared_categories: Collection[str] = ()
+    bad_cells: dict[int, dict[int, str]] = field(default_factory=dict)  # by column and row; NaN in `columns`
     broken_lines: dict[int, str] = field(default_factory=dict)  # these are not among the rows
     bad_rows: dict[int, str] = field(default_factory=dict)
 
@@ -45,8 +46,13 @@ class Sheet:
             raise InputError(f"{self.source} has several columns named {name!r}. Give each its own name.")
         return index
 
-    def column(self, name: str) -> pd.Series:
-        return self.columns[self.find(name)]
+    def as_written(self, place: int) -> pd.Series:
+        """A column with its bad cells put back."""
+        if place not in self.bad_cells:
+            return self.columns[place]
+        cells = self.columns[place].astype(object)
+        cells.iloc[list(self.bad_cells[place])] = list(self.bad_cells[place].values())
+        return cells
 
     def lacks(self, names: Sequence[str]) -> InputError:
         problem = f"{self.source} has no column {listing(names)}."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError, listing
+from ..errors import InputError, counted, listing
 from ..messages import notes
 from .sheet import Sheet
 
@@ -32,24 +32,29 @@ def without_bad_rows(table: Table, sheets: Sequence[Sheet], skip: bool) -> Table
     for sheet in sheets:
         if sheet.bad_rows or sheet.broken_lines:
             _report(sheet, skip, any_good=bool(good.any()))
-    frame = table.frame[good].reset_index(drop=True)
-    for name in frame.select_dtypes("category"):
-        frame[name] = frame[name].cat.remove_unused_categories()
+    frame = pd.DataFrame(
+        {name: _good_cells(column, good) for name, column in table.frame.items()}, copy=False
+    )
     by_row = table.labels, table.groups, table.files
     labels, groups, files = (None if values is None else values[good] for values in by_row)
     return Table(frame, labels, table.label_name, groups, files)
 
 
+def _good_cells(column: pd.Series, good: NDArray[np.bool_]) -> Any:
+    if column.dtype == "category":
+        return column.array[good].remove_unused_categories()
+    return column.to_numpy()[good]
+
+
 def _report(sheet: Sheet, skip: bool, any_good: bool) -> None:
-    lines = sheet.lines() if sheet.bad_rows else ()
-    problems = sheet.broken_lines | {lines[row]: problem for row, problem in sheet.bad_rows.items()}
+    problems = sheet.broken_lines | {sheet.lines[row]: problem for row, problem in sheet.bad_rows.items()}
     first, *others = sorted(problems)
     message = f"{sheet.source}, {sheet.unit} {first}: {problems[first]}."
     if not any_good:
         raise InputError(f"{message} No row is usable; correct the file.")
     if others:
         message += f" Also bad: {sheet.unit}{'s' * (len(others) > 1)} {listing(others, 5)}."
-    rows = f"{len(problems):,} bad row{'s' * bool(others)}"
+    rows = counted(len(problems), "bad row")
     if not skip:
         raise InputError(f"{message} Correct the file, or add --skip-bad-rows to leave out {rows}.")
     notes.warning(f"Left out {rows}. {message}")

@@ -1,7 +1,7 @@
 """Reading a table to learn from: the data decides each column's type."""
 
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,15 +34,14 @@ def read_training(
     """
     written = [name for name in (label, group, *categorical) if name is not None]
     aside = [*drop] if group is None else [*drop, group]
-    as_text = _TextColumns(written, aside if label is None else None)
-    sheets = read_sheets(paths, Request([*written, *drop, *keep], as_text))
+    named = [*written, *drop, *keep]
+    sheets = read_sheets(
+        paths, Request(named, _TextColumns(named, written, aside if label is None else None))
+    )
     first = sheets[0]
 
     def resolve(names: Sequence[str]) -> list[str]:
         return [first.names[first.find(name)] for name in names]
-
-    def column(name: str) -> Column:
-        return Column(name, sheets, [sheet.column(name) for sheet in sheets])
 
     dropped, categorical = resolve(drop), resolve(categorical)
     group = None if group is None else resolve([group])[0]
@@ -50,12 +49,11 @@ def read_training(
     label = _default_label(first, names, group) if label is None else resolve([label])[0]
     if label in (*dropped, group):
         raise InputError(f"{label!r} is the label, so it cannot be dropped or be the group. See --label.")
-    columns = [column(name) for name in names if name not in (label, group)]
+    labels = training_labels(Column.named(label, sheets))
+    columns = [Column.named(name, sheets) for name in names if name not in (label, group)]
     frame = _inputs(columns, {*categorical, *first.declared_categories}, {*resolve(keep), *categorical})
-    groups = None if group is None else group_ids(column(group))
-    table = without_bad_rows(
-        Table(frame, training_labels(column(label)), label, groups), sheets, skip_bad_rows
-    )
+    groups = None if group is None else group_ids(Column.named(group, sheets))
+    table = without_bad_rows(Table(frame, labels, label, groups), sheets, skip_bad_rows)
     assert table.labels is not None
     warn_of_leaks(table.frame, table.labels, first.names[first.find(label) + 1 :])
     return table
@@ -65,18 +63,22 @@ def read_training(
 class _TextColumns:
     """Picks, file by file, the columns in which `01` must not become 1."""
 
+    named: Sequence[str]  # by the user, so a slip is reported before the file is read
     written: list[str]
     no_label: Sequence[str] | None  # if the label is to be the last column: those that cannot be it
     first_names: list[str] | None = None
 
-    def __call__(self, names: list[str], blank: Collection[int], has_header: bool) -> list[int]:
+    def __call__(self, head: Sheet) -> list[int]:
         if self.first_names is None:
-            self.first_names = names
+            self.first_names = head.names
+            for name in self.named:
+                head.find(name)
             if self.no_label is not None:
-                aside = {*blank, *(lookup(names, name) for name in self.no_label)}
-                candidates = [name for index, name in enumerate(names) if index not in aside]
-                self.written = [*self.written, *candidates[-1:]]
-        names = names if has_header else self.first_names
+                aside = {head.names[head.find(name)] for name in self.no_label}
+                self.written = (
+                    self.written + [name for name in without_padding(head) if name not in aside][-1:]
+                )
+        names = head.names if head.has_header else self.first_names
         return [index for name in self.written if (index := lookup(names, name)) is not None]
 
 
@@ -120,7 +122,7 @@ def _inputs(columns: Sequence[Column], categorical: set[str], kept: set[str]) ->
         if name not in kept and (kind := bookkeeping_kind(column)):
             left_out[name] = kind
         elif name in categorical or not column.is_numeric:
-            typed[name] = column.categories()
+            typed[name] = column.new_categories()
         else:
             typed[name] = column.numbers(f" (if it is a category, add --categorical {shlex.quote(name)})")
     named = ", ".join(f"{name!r} ({kind})" for name, kind in left_out.items())
