@@ -21,11 +21,12 @@ def fit_and_emulate(X, y, learner):
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize(
-    "pair", [(2, 3), (-3, -2), (1e-7, 5e-7), (-32768, -32767), (32767, 40000), (1e-30, 2e-30), (1e30, 2e30)]
-)
-def test_two_values_separate(pair, learner):
-    assert fit_and_emulate({"v": pair * 30}, [0, 1] * 30, learner)[1] == 1
+def test_two_values_separate(learner):
+    """Each column alone tells one class from the last."""
+    pairs = [(2, 3), (-3, -2), (1e-7, 5e-7), (-32768, -32767), (32767, 40000), (1e-30, 2e-30), (1e30, 2e30)]
+    y = np.arange(240) % (len(pairs) + 1)
+    X = {f"v{label}": np.where(y == label, high, low) for label, (low, high) in enumerate(pairs)}
+    assert fit_and_emulate(X, y, learner)[1] == 1
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

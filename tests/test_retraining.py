@@ -3,6 +3,7 @@ import pytest
 
 from command import PUMP, run
 from rulebit import RuleClassifier, load
+from rulebit_trainer.preparing import make_examples
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,7 @@ def later():
 
 def test_like_keeps_what_firmware_relies_on(old, later, tmp_path):
     later.to_csv(tmp_path / "later.csv", index=False)
-    result = run("train", tmp_path / "later.csv", "-o", tmp_path / "new.json", "--like", old)
+    result = run("train", tmp_path / "later.csv", "-o", tmp_path / "new.json", "--like", old, "--flash", 300)
     before, after = load(old), load(tmp_path / "new.json")
     assert after.model_.fingerprint == before.model_.fingerprint
     assert (after.encode(later) == before.encode(later)).all()
@@ -30,8 +31,8 @@ def test_like_keeps_what_firmware_relies_on(old, later, tmp_path):
     assert "'bearing_c'" in result.stderr
 
     X, y = later.drop(columns="state"), later.state
-    assert RuleClassifier(like=old).fit(X, y).model_.rules == after.model_.rules
-    assert RuleClassifier().fit(X, y).model_.fingerprint != before.model_.fingerprint
+    assert RuleClassifier(like=old, flash=300).fit(X, y).model_.rules == after.model_.rules
+    assert make_examples(X, y.to_numpy()).model(()).fingerprint != before.model_.fingerprint
 
 
 def test_like_refuses_a_new_class(old, later):
