@@ -6,9 +6,10 @@ from tempfile import TemporaryDirectory
 
 import needs
 from rulebit_codegen import generate
+from rulebit_device import avr
 from rulebit_device.compilers import ZIG
-from rulebit_device.image import read_image
-from rulebit_device.toolchain import CORES, FLASH_START, find_toolchain
+from rulebit_device.elf import read_elf
+from rulebit_device.toolchain import CORES, FLASH_START, RAM_START, find_toolchain
 from rulebit_device.tools import HARNESS, run
 
 COMPILERS = {
@@ -61,19 +62,13 @@ def _compile(source, target, family):
 
 
 def _link(built, entry, target, family):
-    output, options = built.with_suffix(".elf"), ["--gc-sections", f"--entry={entry}"]
-    script = [
-        f"--defsym=flash_start={FLASH_START}",
-        "--defsym=ram_start=0x20000000",
-        "-T",
-        HARNESS / "bare.ld",
-    ]
-    if target == "atmega328p":  # a larger chip's address space, so that any model links
-        options += ["--defsym=__TEXT_REGION_LENGTH__=0x100000"]
-        command = ["avr-gcc", "-mmcu=atmega328p", "-nostartfiles", *(f"-Wl,{each}" for each in options)]
-    elif target in CORES and family == "gcc":
+    if target == "atmega328p":
+        return avr.link(built, [entry]).flash
+    if target in CORES and family == "gcc":
         return find_toolchain(target, family).link([built], [entry]).flash
-    else:
-        command = ["ld.lld", "--threads=1", *options, *script]
+    # lld itself, which starts far sooner than zig's copy of it.
+    output, starts = built.with_suffix(".elf"), {"flash_start": FLASH_START, "ram_start": RAM_START}
+    command = ["ld.lld", "--threads=1", "--gc-sections", f"--entry={entry}", "-T", HARNESS / "bare.ld"]
+    command += [f"--defsym={name}={start}" for name, start in starts.items()]
     run("Linking", [*command, built, "-o", output])
-    return read_image(output).flash
+    return read_elf(output).flash

@@ -29,6 +29,10 @@ every_layout = pytest.mark.parametrize("layout", LAYOUTS)
 MIXED = replace(random_model(7, rules=40, cuts=8, inputs=4), class_counts=(1, 3, 2))
 
 
+def holds(span, code):
+    return span.low <= code <= span.high and not (span.has_hole and code == span.hole)
+
+
 def oracle(model, row):
     def score(weights):
         if model.combine == "sum" or not weights:
@@ -41,7 +45,7 @@ def oracle(model, row):
     fired = [
         rule
         for rule in model.rules
-        if all(each.span(model.inputs[each.input]).holds(row[each.input]) for each in rule.conditions)
+        if all(holds(each.span(model.inputs[each.input]), row[each.input]) for each in rule.conditions)
     ]
     return [score([r.weight for r in fired if r.label == label]) for label in range(len(model.classes))]
 

@@ -12,8 +12,8 @@ from agreeing import disagreements, probed_cases
 from building import STRICT, in_32_bit_micropython, initializer, random_codes, run
 from random_models import random_model, random_readings, sizes_at_the_edges
 from rulebit_codegen import LAYOUTS, write
+from rulebit_device.elf import read_elf
 from rulebit_device.emulation import emulate
-from rulebit_device.image import read_image
 from rulebit_device.probes import code_probes
 from rulebit_device.toolchain import CORES, find_toolchain
 from rulebit_trainer import scoring
@@ -90,9 +90,9 @@ def test_no_call_takes_ram_on_an_avr(layout, tmp_path):
         "all.elf",
         folder=tmp_path,
     )
-    image = read_image(tmp_path / "all.elf")
-    assert {"m0_predict", "m0_classify", "m0_encode", "m0_class_name"} <= image.symbols.keys()
-    assert image.ram == 0
+    linked = read_elf(tmp_path / "all.elf")
+    assert {"m0_predict", "m0_classify", "m0_encode", "m0_class_name"} <= linked.symbols.keys()
+    assert linked.ram == 0
 
 
 @pytest.mark.parametrize("total", [128, 256, 32768, 65536, 2**24])
@@ -158,7 +158,7 @@ def test_it_needs_no_runtime_on_a_core(target, family, layout, tmp_path):
     for level in ("-O0", "-Os", "-O2"):
         [built] = toolchain.compile([source], tmp_path, flags=[level, *STRICT])
         assert undefined_symbols(built) <= {"__aeabi_unwind_cpp_pr0"}, level
-        assert read_image(built).ram == 0
+        assert read_elf(built).ram == 0
 
 
 def test_two_models_link_into_one_program(layout, tmp_path):

@@ -15,7 +15,7 @@ from building import SANITIZE, STRICT, in_32_bit_micropython, initializer, rando
 from random_models import random_model
 from rulebit_codegen import generate, write
 from rulebit_codegen.image import image_bytes
-from rulebit_device.image import read_image
+from rulebit_device.elf import read_elf
 from rulebit_trainer import scoring
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.model import MAX_WEIGHT, Condition, Input, Model, Rule
@@ -163,7 +163,7 @@ def test_an_image_runs_from_the_flash_of_an_avr(tmp_path):
     compiler = ["avr-gcc", "-mmcu=atmega328p", "-Os", "-std=c99", "-I."]
     run(*compiler, *STRICT, "-c", "model.c", "rulebit_image.c", folder=tmp_path)
     run(*compiler, HERE / "images/on_avr.c", "model.o", "rulebit_image.o", "-o", "a.elf", folder=tmp_path)
-    assert read_image(tmp_path / "a.elf").ram == codes.nbytes
+    assert read_elf(tmp_path / "a.elf").ram == codes.nbytes
     expected = f"{OK}" + "".join(chr(ord("a") + best) for best in scoring.predict(MIXED, codes))
     assert expected in run("simavr", "-m", "atmega328p", "-f", "16000000", "a.elf", folder=tmp_path)
 

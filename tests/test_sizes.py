@@ -45,3 +45,13 @@ def test_prices_tell_what_more_votes_cost(target, layout):
     added = 8 * (flash_bytes(replace(model, rules=rules * 2)) - flash_bytes(model))
     assert added == pytest.approx(len(rules) * bit_prices(model).vote, rel=0.25)
     assert bit_prices(replace(model, rules=())).vote > 0
+
+
+def test_prices_tell_what_the_first_rule_of_a_class_costs_in_branches():
+    def with_votes_for(labels):
+        rules = tuple(Rule((Condition(0, ">=", 1),), label, 1) for label in labels)
+        return Model((Input("a", "integer"),), (0, 1, 2), (1, 1, 1), rules, layout="branches")
+
+    one, two = with_votes_for([0, 0]), with_votes_for([0, 1])
+    assert 8 * (flash_bytes(two) - flash_bytes(one)) == pytest.approx(bit_prices(one).new_class, abs=8)
+    assert bit_prices(one).new_class > bit_prices(one).vote

@@ -147,7 +147,8 @@ class Branches:
         tests = sum(bits[name] for name in bits if name.startswith(("tests", "thresholds", "jumps")))
         extra = surcharge(self.model, self.target)
         vote, test = votes / len(self.model.rules) + 8 * extra.vote, tests / len(self.forks) + 8 * extra.test
-        return BitPrices(vote, test, 0, 8 * prices.get("elses", 0), _TOLL_IN_TESTS * test)
+        flip, new_class = (8 * prices.get(name, 0) for name in ("elses", "classes"))
+        return BitPrices(vote, test, 0, flip, _TOLL_IN_TESTS * test, new_class)
 
 
 def pack(model: Model, target: Target) -> Branches:

@@ -12,7 +12,7 @@ from rulebit_trainer.wording import rule_text
 from .cuts import CutTables, cut_tables
 from .sizes import Features, code_bytes
 from .tables import Line, Table, by_name, byte_width, tie_order_table
-from .tokens import BitFormat, Walk, bit_format, test_number
+from .tokens import BitFormat, Walk, bit_format, token_of
 from .trie import Cut, numbering, tries
 from .ways import surcharge
 
@@ -154,7 +154,7 @@ class Lists:
         numbers, steps = self._numbers, self.walk.steps
         votes = [step.rule.weight << self.rank_bits | self.ranks[step.rule.label] for step in steps]
         tokens = [
-            [*(test_number(test, numbers) for test in step.tests), self.first_vote + 2 * step.pop + step.flip]
+            [*(token_of(test, numbers) for test in step.tests), self.first_vote + 2 * step.pop + step.flip]
             for step in steps
         ]
         return [

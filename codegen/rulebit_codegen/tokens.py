@@ -55,7 +55,7 @@ def _fork_steps(cut: Cut, sides: dict[bool, Node]) -> list[Step]:
     return steps
 
 
-def test_number(test: Test, numbers: dict[Cut, int]) -> int:
+def token_of(test: Test, numbers: dict[Cut, int]) -> int:
     """Like a vote, a test ends in a flip bit."""
     cut, passes_if_it_holds = test
     return 2 * numbers[cut] + (not passes_if_it_holds)
@@ -85,7 +85,7 @@ class BitFormat:
     def tokens(self, step: Step, rank: int, numbers: dict[Cut, int]) -> Iterator[tuple[int, int]]:
         """The value and width of each token of a step. Votes of no weight finish a long pop."""
         for test in step.tests:
-            yield self.first_test + test_number(test, numbers), self.test_bits
+            yield self.first_test + token_of(test, numbers), self.test_bits
         vote, pop, most = rank << self.weight_bits | step.rule.weight, step.pop, 2**self.pop_bits - 1
         while pop > most:
             yield (vote << self.pop_bits | most) << 1, self.vote_bits

@@ -14,7 +14,7 @@ from rulebit_codegen.room import ATMEGA328P_FLASH
 from rulebit_trainer.errors import DeviceError, InputError
 
 from .compilers import Compiler
-from .image import Image, read_image
+from .elf import Linked, read_elf
 from .toolchain import FIRMWARE_FLAGS
 from .tools import HARNESS, first_on_path, run
 
@@ -55,14 +55,14 @@ def compile_source(source: Path, include_dirs: Sequence[Path] = ()) -> Path:
     return output
 
 
-def link(built: Path, entries: Sequence[str], *others: Path) -> Image:
-    """Link `entries` and all that they need. The image may be too large to run, so that it can be weighed."""
+def link(built: Path, entries: Sequence[str], *others: Path) -> Linked:
+    """Link `entries` and all that they need. A program too large to run can still be weighed."""
     options = ["--gc-sections", "--defsym=__TEXT_REGION_LENGTH__=0x100000", f"--entry={entries[0]}"]
     options += [f"--require-defined={each}" for each in entries]
     output = built.with_suffix(".elf")
     flags = [_CHIP, "-nostartfiles", *(f"-Wl,{each}" for each in options)]
     _run_gcc("Linking for atmega328p", [*flags, built, *others, "-o", output])
-    return read_image(output)
+    return read_elf(output)
 
 
 def _run_gcc(what: str, arguments: Sequence[str | Path]) -> None:
@@ -82,12 +82,12 @@ def _too_much_flash(chip: Chip, need: str) -> InputError:
 
 
 class AvrFunction:
-    """A function of `image` that takes a pointer to a row, then an integer or a pointer to its output."""
+    """A function of `linked` that takes a pointer to a row, then an integer or a pointer to its output."""
 
-    def __init__(self, image: Image, name: str, chip: Chip = ATMEGA328P) -> None:
-        if image.flash > chip.flash:
-            raise _too_much_flash(chip, f"{name} needs {image.flash:,}")
-        self._image, self._name, self._chip = image, name, chip
+    def __init__(self, linked: Linked, name: str, chip: Chip = ATMEGA328P) -> None:
+        if linked.flash > chip.flash:
+            raise _too_much_flash(chip, f"{name} needs {linked.flash:,}")
+        self._linked, self._name, self._chip = linked, name, chip
         self._command = _simulator()[0], chip.name.lower()
 
     def call(self, rows: NDArray[Any], second: int | NDArray[Any] = 0, state: int = 0) -> Calls:
@@ -97,13 +97,13 @@ class AvrFunction:
         """
         output = np.empty((len(rows), 0), np.uint8) if isinstance(second, int) else second
         row_size, output_size = (each.itemsize * each.shape[1] for each in (rows, output))
-        lasting = self._image.ram + state
+        lasting = self._linked.ram + state
         data = lasting + row_size + output_size
         self._check_ram(data, _RETURN_ADDRESS, lasting > 0)
         value = second if isinstance(second, int) else _RAM_START + data - output_size
         row = _RAM_START + lasting
         arguments = (row - state, row) if state else (row, value)
-        numbers = self._image.symbols[self._name], *arguments, lasting, row_size, output_size
+        numbers = self._linked.symbols[self._name], *arguments, lasting, row_size, output_size
         with TemporaryDirectory(prefix="rulebit-") as temporary:
             folder = Path(temporary)
             (folder / "flash.bin").write_bytes(self._memory(0, self._chip.flash))
@@ -125,7 +125,7 @@ class AvrFunction:
 
     def _memory(self, start: int, size: int) -> bytearray:
         memory = bytearray(size)
-        for address, contents in self._image.contents.items():
+        for address, contents in self._linked.contents.items():
             if 0 <= (at := address - start) < size:
                 memory[at : at + len(contents)] = contents
         return memory

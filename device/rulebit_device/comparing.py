@@ -1,6 +1,6 @@
 """Where a device's answers differ from the desktop's."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,15 +31,19 @@ def compare_answers(
     device: Answers,
     desktop: Answers,
     target: str,
-    codes: tuple[NDArray[np.int16], Places],
-    readings: tuple[NDArray[np.float32], Places],
+    codes: tuple[NDArray[Any], Places],
+    readings: tuple[NDArray[Any], Places],
 ) -> Differences:
-    calls = ("predict", "scores", "encode", "encode's count of missing readings")
+    """`codes` and `readings` are what both were asked."""
+    calls = (
+        ("predict", codes, device.predicted, desktop.predicted),
+        ("scores", codes, device.scores, desktop.scores),
+        ("encode", readings, device.encoded, desktop.encoded),
+        ("encode's count of missing readings", readings, device.missing, desktop.missing),
+    )
     wrong: set[tuple[str, int]] = set()
     first = None
-    for call, asked, got, right in zip(
-        calls, (codes, codes, readings, readings), device, desktop, strict=True
-    ):
+    for call, asked, got, right in calls:
         given, places = asked
         differing = np.flatnonzero((got != right).reshape(len(given), -1).any(axis=1)).tolist()
         # A row of data counts once. The probes of codes and those of readings are different probes.

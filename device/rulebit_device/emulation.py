@@ -90,6 +90,8 @@ def emulate(
         raise InputError(f"Emulating needs at least one row of {len(model.columns)} readings.")
     language, module, steps = _RUNNERS[target]
     runner, layout = _load_runner(module, target), layout or model.layout
+    if (target, layout) == ("atmega328p", "lists") and model.target != target:
+        steps //= 10  # packed as bits for a 32-bit core, which an AVR shifts one at a time
     effort = Effort(model, None if exhaustive else steps)
 
     progress.info(f"Building for {target}")

@@ -1,4 +1,4 @@
-"""An emulated core that calls one function of an image over many rows."""
+"""An emulated core that calls one function of a program over many rows."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,7 +12,7 @@ from unicorn import arm_const, riscv_const
 from rulebit_trainer.errors import DeviceError
 
 from . import hooks
-from .image import Image
+from .elf import Linked
 from .stopping import stoppable
 from .toolchain import FLASH_START, RAM_START, Toolchain
 from .tools import HARNESS
@@ -63,18 +63,18 @@ _PROCESSORS = {
 
 
 class Machine:
-    """Runs functions of `image` that take up to four pointers or integers.
+    """Runs functions of `linked` that take up to four pointers or integers.
 
     Each method makes one call for each row of its arrays, on a chip fresh from reset, and copies what the
     calls wrote back into the arrays that are writeable.
     """
 
-    def __init__(self, toolchain: Toolchain, image: Image) -> None:
+    def __init__(self, toolchain: Toolchain, linked: Linked) -> None:
         self._core = toolchain.core
-        self._image = image
+        self._linked = linked
         self._caller = _caller(toolchain)
         self._registers = _REGISTERS[self._core.instruction_set]
-        self._flash_size = _whole_pages(image.flash)
+        self._flash_size = _whole_pages(linked.flash)
 
     def call(self, function: str, *arguments: Argument) -> NDArray[np.int32]:
         """What each call returns."""
@@ -101,10 +101,10 @@ class Machine:
         code, data = (unicorn.UC_PROT_READ | each for each in (unicorn.UC_PROT_EXEC, unicorn.UC_PROT_WRITE))
         engine.mem_map(_CALLER_START, _PAGE, code)
         engine.mem_map(FLASH_START, self._flash_size, code)
-        engine.mem_map(RAM_START, _whole_pages(self._image.ram), data)
+        engine.mem_map(RAM_START, _whole_pages(self._linked.ram), data)
         engine.mem_map(_STACK_START, _STACK_SIZE, data)
         engine.mem_write(_STACK_START, _JUNK * _STACK_SIZE)
-        for address, content in (self._caller.contents | self._image.contents).items():
+        for address, content in (self._caller.contents | self._linked.contents).items():
             engine.mem_write(address, content)
         return engine
 
@@ -116,7 +116,7 @@ class Machine:
     def _run(self, engine: unicorn.Uc, function: str, arguments: Sequence[Argument]) -> NDArray[np.int32]:
         results = np.zeros(_rows(arguments), np.int32)
         memory = _RowMemory(engine)
-        job = [self._image.symbols[function], len(results), memory.place(results)]
+        job = [self._linked.symbols[function], len(results), memory.place(results)]
         for each in [*arguments, *[0] * (_MOST_ARGUMENTS - len(arguments))]:
             value = memory.place(np.zeros(each.size, np.uint8)) if isinstance(each, State) else each
             job += [value % 2**32, 0] if isinstance(value, int) else [memory.place(value), value[:1].nbytes]
@@ -163,7 +163,7 @@ class _RowMemory:
 
 
 @cache
-def _caller(toolchain: Toolchain) -> Image:
+def _caller(toolchain: Toolchain) -> Linked:
     return toolchain.build([HARNESS / "repeat.c"], ["repeat"], start=_CALLER_START)
 
 

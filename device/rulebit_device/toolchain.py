@@ -1,4 +1,4 @@
-"""From C sources to a linked image for a bare 32-bit core."""
+"""From C sources to a linked program for a bare 32-bit core."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from typing import Literal
 from rulebit_trainer.errors import DeviceError, InputError, listing
 
 from .compilers import ZIG, Compiler, find_compiler
-from .image import Image, read_image
+from .elf import Linked, read_elf
 from .tools import HARNESS, first_on_path, run
 
 FLASH_START, RAM_START = 0x0800_0000, 0x2000_0000
@@ -88,7 +88,7 @@ class Toolchain:
         include_dirs: Sequence[Path] = (),
         libraries: Sequence[str] = (),
         start: int = FLASH_START,
-    ) -> Image:
+    ) -> Linked:
         """Compile and link in one step."""
         with TemporaryDirectory() as folder:
             objects = self.compile(sources, Path(folder), flags=flags, include_dirs=include_dirs)
@@ -117,7 +117,7 @@ class Toolchain:
         *,
         libraries: Sequence[str] = (),
         start: int = FLASH_START,
-    ) -> Image:
+    ) -> Linked:
         """Link `entries` and all that they need, and nothing else.
 
         A call of libc or of the compiler's runtime is an error unless `libraries` has it: "c", "m", "gcc".
@@ -133,13 +133,13 @@ class Toolchain:
         else:
             linker = self._lld()
         with TemporaryDirectory() as folder:
-            output = Path(folder) / "image.elf"
+            output = Path(folder) / "linked.elf"
             command: list[str | Path] = [*linker, *options, "-T", HARNESS / "bare.ld", *objects, *archives]
             run(f"Linking for {self.core.name}", [*command, "-o", output])
-            image = read_image(output)
-        if absent := [each for each in entries if each not in image.symbols]:
+            linked = read_elf(output)
+        if absent := [each for each in entries if each not in linked.symbols]:
             raise DeviceError(f"Linking for {self.core.name} failed: nothing defines {listing(absent)}.")
-        return image
+        return linked
 
     def _core_flags(self) -> list[str]:
         if self.compiler.family == "zig":

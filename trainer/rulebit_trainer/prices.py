@@ -14,6 +14,7 @@ class BitPrices(NamedTuple):
     cut: float  # a cut that no rule has
     flip: float  # the other side of a test that another rule makes
     toll: float = 0.0  # no flash: what a layout made for speed would give to spare every call one test
+    new_class: float = 0.0  # what the first rule of a class costs beyond its vote
 
 
 class Costs(NamedTuple):

@@ -1,4 +1,4 @@
-/* No vector table and no start-up code: the image holds only what its entry points need. */
+/* No vector table and no start-up code: the program holds only what its entry points need. */
 SECTIONS
 {
     . = flash_start;

@@ -9,20 +9,20 @@ from elftools.elf.sections import SymbolTableSection
 
 
 @dataclass(frozen=True)
-class Image:
+class Linked:
     contents: dict[int, bytes]  # by address
     symbols: dict[str, int]  # the global ones; a Thumb function's address is odd
     flash: int  # code, constants and the first values of variables
     ram: int  # static variables
 
 
-def read_image(path: Path) -> Image:
+def read_elf(path: Path) -> Linked:
     with path.open("rb") as stream:
         elf = ELFFile(stream)
         sections = list(elf.iter_sections())
         placed = [each for each in sections if each["sh_flags"] & SH_FLAGS.SHF_ALLOC and each["sh_size"]]
         stored = [each for each in placed if each["sh_type"] != "SHT_NOBITS"]
-        return Image(
+        return Linked(
             contents={each["sh_addr"]: each.data() for each in stored},
             symbols={
                 symbol.name: symbol["st_value"]
