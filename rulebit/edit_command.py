@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -20,10 +20,8 @@ from . import printing
 from .arguments import AsJson, DataForModel, GroupColumn, LabelColumn, ModelFile, SkipBadRows
 from .console import working
 from .overwriting import check_apart
+from .printing import Result
 from .readable import check_budget
-
-Result = dict[str, Any]
-
 
 _COMPARED = "accuracy", "balanced_accuracy"
 
@@ -54,11 +52,11 @@ def edit(
         check_budget(new, result["flash"])
         if data:
             new, measured = _measured(old, new, DataForModel(data, label, group, skip_bad_rows))
-            result |= measured
+            result = {**result, **measured}
         elif not result["unchanged"] == len(old.rules) == len(new.rules):
             notes.info("The edited model is not measured. Give --data to count its statistics and accuracy.")
         save_model(new, output)
-    (printing.as_json if as_json else _print_edit)(result | {"files": [str(output)]})
+    (printing.as_json if as_json else _print_edit)({**result, "files": [str(output)]})
 
 
 def read_rules(path: Path) -> str:

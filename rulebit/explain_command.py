@@ -1,7 +1,7 @@
 """`rulebit explain`."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -11,10 +11,8 @@ from rulebit_trainer.wording import quoted
 from . import printing
 from .arguments import AsJson, DataForModel, ModelFile, with_groups
 from .console import working
+from .printing import Result
 from .readable import ReadableRule
-
-Result = dict[str, Any]
-
 
 _MOST_LINES = 30  # of each list in a row's text; JSON has all
 
@@ -45,7 +43,7 @@ def explain(
         print_explanations(loaded, explained)
 
 
-def print_explanations(model: Model, explained: list[Result]) -> None:
+def print_explanations(model: Model, explained: Iterable[Result]) -> None:
     used = _tested_names(model, model.rules)
     for place, each in enumerate(explained):
         print(end="\n" if place else "")

@@ -1,7 +1,7 @@
 """`rulebit report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
@@ -14,11 +14,10 @@ from . import printing
 from .arguments import AsJson, DataForModel, ModelFile, with_groups
 from .console import working
 from .overwriting import check_apart
+from .printing import Result
 
 if TYPE_CHECKING:
     from rulebit_trainer.rows import Data, Rows
-
-Result = dict[str, Any]
 
 
 @with_groups

@@ -42,6 +42,8 @@ def test_a_saved_model_loads_equal(tmp_path):
         ('"exponent": 4, ', "", "exponent"),
         ('"log_p": -2.5', '"log_p": NaN', "damaged"),
         ("[5, 3]", "[5]", "class_counts"),
+        ("[5, 3]", "[5, 3,]", "no valid JSON at line 5, column 25"),
+        ('"version": 1', '"version": "1"', "its version is no number"),
     ],
 )
 def test_damage_is_named(tmp_path, old, new, message):

@@ -51,6 +51,12 @@ def test_rules_that_print_alike_keep_their_own_order_of_conditions():
     assert with_rules(model, rules_text(model)) == model
 
 
+@pytest.mark.parametrize(("stored", "typed"), [("blöcked", "blo\u0308cked"), ("blo\u0308cked", "blöcked")])
+def test_an_accent_may_be_typed_either_way(stored, typed):
+    model = replace(MODEL, classes=("ok", stored))
+    assert with_rules(model, f"if rpm > 1 then {typed} +1").rules[0].label == 1
+
+
 def test_retyping_is_no_edit():
     text = "IF oil temp≥40 And 99<rpm THEN worn + 5 # hot\r\rif mode = idle then ok weight 3"
     assert with_rules(MODEL, text) == MODEL

@@ -91,9 +91,6 @@ class Span(NamedTuple):
     hole: int = 0
     has_hole: bool = False
 
-    def holds(self, code: int) -> bool:
-        return self.low <= code <= self.high and not (self.has_hole and code == self.hole)
-
 
 @dataclass(frozen=True)
 class Rule:

@@ -30,10 +30,12 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def load_model(path: Path) -> Model:
-    fields = _parse(read_within_limit(path, "`rulebit train` makes a model."))
+    fields = _parse(path)
     format, version = fields.pop("format", None), fields.pop("version", None)
-    if format != FORMAT or type(version) is not int or version < 1:
-        raise InputError(f"{path} is damaged or is not a rulebit model. Give a file made by `rulebit train`.")
+    if format != FORMAT:
+        raise _not_a_model(path, f"its format is not {FORMAT}")
+    if not (isinstance(version, int | float) and version >= 1):
+        raise _not_a_model(path, "its version is no number from 1 up")
     if version > VERSION:
         raise InputError(
             f"{path} has format version {brief(str(version))}, and this rulebit reads up to {VERSION}. "
@@ -49,7 +51,8 @@ def load_model(path: Path) -> Model:
 def to_json(model: Model) -> str:
     """The file's text. What `load_model` would refuse is an InputError."""
     _check_limits("The model cannot be saved: it", vars(model))
-    fields = {"format": FORMAT, "version": VERSION} | _outline(model) | {"rules": _plain_rules(model.rules)}
+    fields: Fields = {"format": FORMAT, "version": VERSION, **_outline(model)}
+    fields["rules"] = _plain_rules(model.rules)
     tables = {key: fields.pop(key) for key in ("inputs", "rules")}
     lines = [f'  "{key}": {_one_line(value)}' for key, value in fields.items()]
     for key, rows in tables.items():
@@ -84,14 +87,24 @@ def _check_limits(subject: str, fields: Fields) -> None:
             )
 
 
-def _parse(content: bytes) -> Fields:
-    """Empty unless it is a JSON object."""
+def _parse(path: Path) -> Fields:
+    content = read_within_limit(path, "`rulebit train` makes a model.")
     try:
-        # A hook in Python lets Ctrl-C through.
-        parsed = json.loads(content, object_hook=lambda fields: fields)
+        parsed = json.loads(content, object_hook=lambda fields: fields)  # a hook lets Ctrl-C through
+    except json.JSONDecodeError as error:
+        fault = f"it is no valid JSON at line {error.lineno}, column {error.colno}"
+        raise _not_a_model(path, fault if content else "it is empty") from None
+    except UnicodeDecodeError:
+        raise _not_a_model(path, "it is not UTF-8 text") from None
     except (ValueError, RecursionError):
-        return {}
+        raise _not_a_model(path, "a number is too long, or lists nest too deeply") from None
     return parsed if isinstance(parsed, dict) else {}
+
+
+def _not_a_model(path: Path, reason: str) -> InputError:
+    return InputError(
+        f"{path} is damaged or is not a rulebit model: {reason}. Give a file made by `rulebit train`."
+    )
 
 
 def _model_of(fields: Fields) -> Model:

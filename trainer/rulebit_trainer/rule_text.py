@@ -7,6 +7,7 @@ from decimal import Decimal
 from difflib import get_close_matches
 from functools import cache
 from itertools import chain, groupby, product
+from unicodedata import normalize
 
 from .errors import InputError, listing
 from .model import MAX_WEIGHT, Condition, Model, Rule
@@ -45,7 +46,10 @@ class RuleReader:
             raise InputError("A quote is not closed. Add the closing quote.")
         parts = _split(tokens[1:], "then")
         if tokens[0].lower() != "if" or len(parts) != 2:
-            raise InputError("This is no rule. Write `if CONDITION then CLASS +WEIGHT`, or # for a comment.")
+            raise InputError(
+                f"`{' '.join(tokens)}` is no rule. "
+                "Write `if CONDITION then CLASS +WEIGHT`, or # for a comment."
+            )
         if len(_split(parts[0], "or")) > 1:
             raise InputError("A rule has no `or`. Write one rule for each case.")
         choices = [each for test in _split(parts[0], "and") for each in self._known_tests(*test)]
@@ -145,9 +149,14 @@ def _text(tokens: Tokens) -> str:
 
 
 def _index(kind: str, name: str, known: dict[str, int]) -> int:
-    if name not in known:
+    if name in known:
+        return known[name]
+    # An accent can be stored in two ways that look the same, and editors differ.
+    composed = normalize("NFC", name)
+    alike = [index for each, index in known.items() if normalize("NFC", each) == composed]
+    if len(alike) != 1:
         raise InputError(f"The model has no {kind} {quoted(name)}. {_suggestion(name, known)}")
-    return known[name]
+    return alike[0]
 
 
 def _suggestion(name: str, known: Iterable[str]) -> str:

@@ -3,12 +3,17 @@ const body = document.querySelector("#rules tbody");
 const firstRows = [...(body?.rows ?? [])];
 const more = document.querySelector("#more");
 const collator = new Intl.Collator(undefined, { numeric: true });
+const words = new Map(); // by row: reading them from a long table at each key would lag
 let rows = firstRows.concat([...(body?.querySelector("template")?.content.children ?? [])]);
 let wanted = "";
 
+function wordsOf(row) {
+  if (!words.has(row)) words.set(row, `${row.cells[1].textContent} ${row.cells[2].textContent}`.toLowerCase());
+  return words.get(row);
+}
+
 function show(most = firstRows.length) {
-  const text = (row) => `${row.cells[1].textContent} ${row.cells[2].textContent}`.toLowerCase();
-  const found = wanted ? rows.filter((row) => text(row).includes(wanted)) : rows;
+  const found = wanted ? rows.filter((row) => wordsOf(row).includes(wanted)) : rows;
   body.replaceChildren(); // moving rows within a long table is slow
   for (const row of found.slice(0, most)) body.append(row);
   if (!more) return;
