@@ -102,8 +102,8 @@ def test_a_window_that_no_avr_holds_is_refused():
 def test_masks_and_branches_beyond_their_limits_are_refused_and_can_still_be_weighed():
     model = ladder(12_000)
     assert flash_bytes(model) > 12_000**2 // 8
-    for language in ("c", "micropython"):
-        with pytest.raises(InputError, match=r"limit is 16,777,216\. Use --layout lists"):
+    for language, most in (("c", "16,777,216"), ("micropython", "4,194,304")):
+        with pytest.raises(InputError, match=rf"limit is {most}\. Use --layout lists"):
             generate(model, language, layout="masks")
     with pytest.raises(InputError, match=r"24,000 tests and votes.* is 20,000"):
-        generate(model, "c", layout="branches")
+        generate(model, layout="branches")

@@ -44,11 +44,13 @@ def generate(
         if layout not in (None, "lists"):
             raise InputError(f"An image has the lists layout, not {layout}. Leave the layout out.")
         return image_files(model, name, _model_context(model, name))
-    layout, in_c = layout or model.layout, format != "micropython"
-    if in_c:
+    layout = layout or model.layout
+    if format == "micropython":
+        packed = pack(model, layout, "micropython")
+    else:
         check_chip_has_room(model, layout, model.target)
-    packed = pack_as_c(model, layout) if in_c else pack(model, layout, "micropython")
-    check_layout_limits(packed, layout, in_c)
+        packed = pack_as_c(model, layout)
+    check_layout_limits(packed, layout, in_micropython=format == "micropython")
     context = _model_context(model, name) | {
         "layout": layout,
         "packed": packed,

@@ -8,22 +8,24 @@ from .layouts import Packed, pack_as_c
 from .windowing import window_bytes
 
 MOST_TABLE_BYTES = 16 << 20
-MOST_BRANCHES_IN_C = 20_000  # tests and votes. gcc's time grows almost with their square, to minutes
+MOST_TABLE_BYTES_IN_MICROPYTHON = 4 << 20  # its time to read one grows with the square
+MOST_BRANCHES = 20_000  # tests and votes. Compilers' time grows almost with their square, to minutes
 ATMEGA328P_FLASH = 32_768
 _LARGEST_ON_AVR = 32_767  # bytes of one object
 _LEAST_TEST_ON_AVR, _LEAST_VOTE_ON_AVR = 6, 2  # bytes
 
 
-def check_layout_limits(packed: Packed, layout: Layout, in_c: bool) -> None:
-    if packed.table_bytes > MOST_TABLE_BYTES:
+def check_layout_limits(packed: Packed, layout: Layout, in_micropython: bool) -> None:
+    most = MOST_TABLE_BYTES_IN_MICROPYTHON if in_micropython else MOST_TABLE_BYTES
+    if packed.table_bytes > most:
         raise InputError(
             f"In the {layout} layout, the model's tables take {packed.table_bytes:,} bytes, "
-            f"and the limit is {MOST_TABLE_BYTES:,}. {_remedy(layout)}"
+            f"and the limit is {most:,}. {_remedy(layout)}"
         )
-    if in_c and isinstance(packed, Branches) and packed.size > MOST_BRANCHES_IN_C:
+    if isinstance(packed, Branches) and packed.size > MOST_BRANCHES:
         raise InputError(
-            f"The model has {packed.size:,} tests and votes, and the limit of the branches layout in C "
-            f"is {MOST_BRANCHES_IN_C:,}. {_remedy(layout)}"
+            f"The model has {packed.size:,} tests and votes, and the limit of the branches layout "
+            f"is {MOST_BRANCHES:,}. {_remedy(layout)}"
         )
 
 
