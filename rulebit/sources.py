@@ -6,7 +6,7 @@ import numpy as np
 
 from rulebit_trainer.errors import InputError
 from rulebit_trainer.examples import Examples
-from rulebit_trainer.messages import notes, progress
+from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Model
 from rulebit_trainer.model_file import load_model
 from rulebit_trainer.preparing import prepare
@@ -25,7 +25,6 @@ class Source(NamedTuple):
 def for_training(given: TrainingData) -> tuple[Source, Examples]:
     old = None if given.like is None else load_model(given.like)
     if old is None:
-        progress.info("Reading the data")
         table = read_training(
             given.data,
             label=given.label,
@@ -45,7 +44,6 @@ def for_training(given: TrainingData) -> tuple[Source, Examples]:
 
 
 def for_model(given: DataForModel, model: Model, need_labels: bool, want_labels: bool = False) -> Source:
-    progress.info("Reading the data")
     group = given.group or model.group_name
     table = read_for(
         model.columns,

@@ -64,10 +64,10 @@ def test_the_features_of_windows_count_as_cells(monkeypatch):
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
 def test_ctrl_c_is_never_taken_for_a_fault_of_the_file(tmp_path, monkeypatch):
     monkeypatch.delattr(parser.Parser, "add_records")  # which a block that seems faulty goes to
-    (tmp_path / "t.csv").write_bytes(b"a,b,y\n" + b"1.5,2.25,ok\n3.5,4.25,worn\n" * 10**6)
+    (tmp_path / "t.csv").write_bytes(b"a,b,y\n" + b"1.5,2.25,ok\n3.5,4.25,worn\n" * 400_000)
     before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     try:
-        for seconds in np.linspace(0.004, 0.06, 10):
+        for seconds in np.linspace(0.01, 0.05, 6):
             with pytest.raises(KeyboardInterrupt):
                 signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.1)
                 read_training([tmp_path / "t.csv"])

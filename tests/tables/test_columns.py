@@ -63,6 +63,14 @@ def test_a_rare_word_among_numbers_is_kept_if_another_file_shows_categories(save
     assert values(table)[0][18:22] == ["1", "2", "R", "R"]
 
 
+@pytest.mark.parametrize("slip", ["Eco", "eco.", "\uff45co"])
+def test_values_that_look_alike_are_named_and_kept_apart(save, caplog, slip):
+    table = read_training(save(f"mode,state\neco,ok\n{slip},OK\neco,ok\n"))
+    assert (values(table), table.labels.tolist()) == ([["eco", slip, "eco"]], ["ok", "OK", "ok"])
+    assert "'OK', 'ok' in column 'state' look alike" in caplog.text
+    assert any(repr(slip) in message and "'mode' look alike" in message for message in caplog.messages)
+
+
 STEPS = np.arange(60)
 NOISE = np.random.default_rng(0).integers(1, 90, 60)
 SHUFFLED = np.random.default_rng(0).permutation(60)

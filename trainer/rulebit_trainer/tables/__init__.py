@@ -1,7 +1,8 @@
 """Users' data files as typed tables.
 
-`files` opens each file as a `Sheet` of raw columns, `cells` gives the columns their types, and
-`training` and `prediction` choose the columns that make the `Table`.
+`files` opens each file as a `Sheet` of raw columns. For text, `header` finds where the table starts, and
+`parser` gathers its rows: whole blocks that are `regular`, and what `records` sifts from the others.
+`cells` gives the columns their types, and `training` and `prediction` choose those that make the `Table`.
 """
 
 from .prediction import read_for

@@ -1,6 +1,7 @@
 """Raw columns to numbers and categories. Text is converted once for each distinct value."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,10 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..errors import InputError, listing
 from ..limits import check_categories
+from ..messages import notes
 from ..spelling import NO_CATEGORY, NO_NUMBER, canonical, category_text, decimal_mark, is_number, number, tidy
-from .sheet import Sheet
+from .sheet import Sheet, repeated
 
 _WITH_UNIT = re.compile(r"[-+]?(\d+[.,]\d+ ?[^\d\s.,]{1,5}|\d+ ?(%|°[CF]?)|[$€£] ?\d[\d.,]*)")
 _SAMPLE = 2000
@@ -126,7 +128,9 @@ class Column:
 
     def new_categories(self) -> pd.Categorical:
         """The cells as the categories of a new model."""
-        check_categories(self.name, sum(text not in NO_CATEGORY for text in self.texts))
+        present = [text for text in self.texts if text not in NO_CATEGORY]
+        check_categories(self.name, len(present))
+        self.warn_of_lookalikes(present, "categories")
         return self._categorical(canonical([None if text in NO_CATEGORY else text for text in self.texts]))
 
     def categories(self, known: Collection[str]) -> pd.Categorical:
@@ -137,6 +141,15 @@ class Column:
     def _categorical(self, spelled: list[str | None]) -> pd.Categorical:
         distinct = pd.Categorical(spelled, sorted({text for text in spelled if text is not None}))
         return distinct.take(self.codes)
+
+    def warn_of_lookalikes(self, texts: list[str], taken_as: str) -> None:
+        """They are not merged, since `m` and `M` may well differ."""
+        keys = [unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text in texts]
+        if twins := set(repeated(keys)):
+            alike = listing(text for key, text in sorted(zip(keys, texts, strict=True)) if key in twins)
+            notes.warning(
+                f"{alike} in column {self.name!r} look alike, but are taken as different {taken_as}."
+            )
 
     def reject(self, problems: dict[int, str]) -> None:
         """Reject the rows whose code is a key of `problems`."""

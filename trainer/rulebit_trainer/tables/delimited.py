@@ -47,7 +47,7 @@ def _feed(parser: Parser, reopen: Callable[[], TextIO], delimiter: str, block_le
         while block := stream.read(block_length) + stream.readline():
             progress.info("Reading %s, line %d", parser.source, line)
             block = block if block.endswith("\n") else block + "\n"
-            if regular := parse_if_regular(parser, block, delimiter):
+            if regular := parse_if_regular(parser, block.encode(), delimiter):
                 frame, places, line_count = regular
                 parser.add_frame(frame, line + places)
                 line += line_count

@@ -13,7 +13,6 @@ from ..messages import notes
 from ..model import Label
 from ..spelling import NO_CATEGORY, is_number, whole_number
 from .cells import Column
-from .sheet import repeated
 
 _NEVER_A_CLASS = ("", "?")
 
@@ -28,9 +27,7 @@ def training_labels(column: Column) -> NDArray[Any]:
     check_classes(len(kept))
     if doubtful := sorted(NO_CATEGORY.intersection(kept)):
         notes.warning(f"Took the label {listing(doubtful)} as a class. If it marks a gap, empty those cells.")
-    if twins := set(repeated([text.casefold() for text in kept])):
-        alike = listing(text for text in kept if text.casefold() in twins)
-        notes.warning(f"The labels {alike} differ only in case, and are taken as different classes.")
+    column.warn_of_lookalikes(kept, "classes")
     return _integers_or_texts(column, problems)
 
 

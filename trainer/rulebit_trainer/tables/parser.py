@@ -82,17 +82,17 @@ class Parser:
         self._flush()
         self._append(frame, lines)
 
-    def parse(self, text: str, delimiter: str) -> pd.DataFrame:
+    def parse(self, text: bytes, delimiter: str) -> pd.DataFrame:
         try:
             return self._read_csv(text, delimiter)
         except pd.errors.ParserError as error:
-            if "Calling read(nbytes)" in str(error):  # how pandas reports a Ctrl-C: a StringIO cannot fail
+            if "Calling read(nbytes)" in str(error):  # how pandas reports a Ctrl-C: a BytesIO cannot fail
                 raise KeyboardInterrupt from None
             raise
 
-    def _read_csv(self, text: str, delimiter: str) -> pd.DataFrame:
+    def _read_csv(self, text: bytes, delimiter: str) -> pd.DataFrame:
         return pd.read_csv(
-            io.StringIO(text),
+            io.BytesIO(text),
             sep=delimiter,
             header=None,
             low_memory=False,  # one type for each column, and every row's length checked
@@ -108,7 +108,7 @@ class Parser:
         if self._sifted:
             text = io.StringIO()
             csv.writer(text, delimiter="\t").writerows(cells for _, cells in self._sifted)
-            self._append(self.parse(text.getvalue(), "\t"), [line for line, _ in self._sifted])
+            self._append(self.parse(text.getvalue().encode(), "\t"), [line for line, _ in self._sifted])
             self._sifted = []
 
     def _append(self, frame: pd.DataFrame, lines: ArrayLike) -> None:

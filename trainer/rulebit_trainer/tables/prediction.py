@@ -45,7 +45,9 @@ def read_for(
     need_labels |= want_labels and all_have(label)
     group = group if need_group or all_have(group) else None
     wanted = replace(wanted, need_labels=need_labels, group=group)
-    places = [wanted.places(sheet, say=True) for sheet in sheets]
+    places = [wanted.places(sheet) for sheet in sheets]
+    for sheet in filter(wanted.takes_in_order, sheets):
+        notes.info(f"{sheet.source} does not name the model's inputs, so its columns are taken in order.")
 
     def column(name: str, slot: int) -> Column:
         return Column(name, sheets, [at[slot] for at in places])
@@ -86,16 +88,19 @@ class _Wanted:
         numeric = {place for place, each in zip(places, self.inputs, strict=False) if each.kind != "category"}
         return {place for place in (*places, label, group) if place is not None} - numeric
 
-    def places(self, sheet: Sheet, say: bool = False) -> list[int]:
+    def places(self, sheet: Sheet) -> list[int]:
         """Where each input is, and then the label if it is needed."""
         if not self._by_name(sheet):
-            return self._by_position(sheet, say)
+            return self._by_position(sheet)
         if absent := [name for name in self.names if lookup(sheet.names, name) is None]:
             raise InputError(f"{sheet.lacks(absent)} The model needs every column that it was trained on.")
         places = [sheet.find(name) for name in self.names]
         if len(set(places)) < len(places):
             raise sheet.lacks([name for name in self.names if name not in sheet.names])
         return [*places, self._label_place(sheet, places)] if self.need_labels else places
+
+    def takes_in_order(self, sheet: Sheet) -> bool:
+        return not self._by_name(sheet) and self._as_in_training(sheet) is None
 
     def _by_name(self, sheet: Sheet) -> bool:
         """A model whose inputs never had names takes any file by position."""
@@ -114,15 +119,12 @@ class _Wanted:
             raise InputError(f"{sheet.source} has no column of labels. Add one.")
         return sheet.find(spare[-1])
 
-    def _by_position(self, sheet: Sheet, say: bool) -> list[int]:
+    def _by_position(self, sheet: Sheet) -> list[int]:
         count = len(self.inputs)
         group = None if self.group is None else sheet.find(self.group)
-        width = len(sheet.names)
-        while width > count and place_of(sheet.names[width - 1]) and is_blank(sheet.columns[width - 1]):
-            width -= 1
-        if (places := self._as_in_training(width)) is not None:
+        if (places := self._as_in_training(sheet)) is not None:
             return places
-        places = [place for place in range(width) if place != group]
+        places = [place for place in range(self._width(sheet)) if place != group]
         if len(places) != count + 1 and (self.need_labels or len(places) != count):
             label = "and the label" if self.need_labels else "with or without the label"
             raise InputError(
@@ -132,17 +134,26 @@ class _Wanted:
         named = lookup(sheet.names, self.label or "") if sheet.has_header else None
         if named in places and len(places) > count:
             places.append(places.pop(places.index(named)))
-        if say:
-            notes.info(f"{sheet.source} does not name the model's inputs, so its columns are taken in order.")
         return places[: count + self.need_labels]
 
-    def _as_in_training(self, width: int) -> list[int] | None:
+    def _width(self, sheet: Sheet) -> int:
+        """Without the empty columns that spare separators leave at the end."""
+        width = len(sheet.names)
+        while (
+            width > len(self.inputs)
+            and place_of(sheet.names[width - 1])
+            and is_blank(sheet.columns[width - 1])
+        ):
+            width -= 1
+        return width
+
+    def _as_in_training(self, sheet: Sheet) -> list[int] | None:
         """The places that the names `column3` and so on stand for, if the file has that layout."""
         places = [place for name in self.names if (place := place_of(name)) is not None]
         label = place_of(self.label or "")
         if len(places) < len(self.inputs) or label is None:
             return None
-        full = max(*places, label) + 1
+        width, full = self._width(sheet), max(*places, label) + 1
         if width >= full:
             return [*places, label] if self.need_labels else places
         if width == full - 1 and not self.need_labels:

@@ -18,14 +18,14 @@ class Block(NamedTuple):
     line_count: int
 
 
-def parse_if_regular(parser: Parser, text: str, delimiter: str) -> Block | None:
+def parse_if_regular(parser: Parser, text: bytes, delimiter: str) -> Block | None:
     """`text` is whole lines. It is regular if each is empty, or a row of data with every field."""
     width = len(parser.names)
-    characters = np.frombuffer(text.encode(), np.uint8)
+    characters = np.frombuffer(text, np.uint8)
     lengths = np.diff(np.flatnonzero(characters == _NEWLINE), prepend=-1)
     places = np.flatnonzero(lengths > 1)
     # pandas refuses a long row but pads a short one, so only the count of separators shows those.
-    if width == 1 or "\0" in text or _separators(characters, delimiter) != len(places) * (width - 1):
+    if width == 1 or b"\0" in text or _separators(characters, delimiter) != len(places) * (width - 1):
         return None
     try:
         frame = parser.parse(text, delimiter)
