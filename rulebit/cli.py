@@ -106,7 +106,7 @@ def compare(source: TrainingData, settings: Settings, flash: Budgets = None, as_
     with working():
         from . import workflows
 
-        budgets = list(dict.fromkeys(map(parse_flash, flash or [None])))
+        budgets = list(dict.fromkeys(map(parse_flash, flash))) if flash else [None]
         result = workflows.compare(source, settings.options(), budgets)
     _finish(result, printing.comparison, as_json)
 

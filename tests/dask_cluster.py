@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+from distributed import Client
+
 from needs import ROOT
 
 PAGE = (ROOT / "docs" / "cluster.md").read_text()
@@ -33,8 +35,6 @@ def until(condition, seconds=60):
 
 class DaskCluster:
     def __init__(self, folder):
-        from distributed import Client
-
         self.port, self._folder = free_port(), folder
         self.address = f"tcp://127.0.0.1:{self.port}"
         self._processes = {"scheduler": self._start("dask scheduler")}

@@ -12,7 +12,9 @@ from command import PUMP, run, run_json
 from rulebit import RuleClassifier
 from rulebit_codegen import LAYOUTS
 from rulebit_device.emulation import emulate
+from rulebit_trainer import budget
 from rulebit_trainer.budget.cuts import condition_of, literal_of, make_cuts
+from rulebit_trainer.budget.thinning import thinned
 from rulebit_trainer.columns import readings_of
 from rulebit_trainer.model import Condition
 from rulebit_trainer.preparing import make_examples
@@ -118,3 +120,49 @@ def test_an_offered_cut_near_the_lowest_code_is_not_taken_for_a_gap():
     cuts = make_cuts(examples, ())
     for op in ("<", ">="):
         assert condition_of(cuts, literal_of(cuts, Condition(0, op, -32700))) == Condition(0, op, 4)
+
+
+def test_values_beyond_the_commonest_of_a_category_get_rules():
+    random = np.random.default_rng(0)
+    is_weak, part, heat = random.random(1500) < 0.1, random.integers(1500, size=40_000), random.random(40_000)
+    X = pd.DataFrame({"part": np.char.add("P", part.astype(str)), "heat": heat})
+    y = heat > np.where(is_weak[part], 0.2, 0.9)  # 7 % of rows hang on the part
+    classifier = RuleClassifier(learner="budget").fit(X[:30_000], y[:30_000])
+    assert classifier.score(X[30_000:], y[30_000:]) > 0.985
+    linked_flash(classifier, X)
+
+
+def test_a_short_model_is_not_padded_with_near_copies():
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    model = RuleClassifier(flash="1k").fit(X, X[:, 0] + 0.2 * X[:, 3] > 0.3).model_
+    (chosen,) = (trial for trial in model.trials if trial.chosen and trial.learner == model.learner)
+    assert len(model.rules) <= chosen.rules + 2
+
+
+def test_many_classes_are_learned_though_most_rows_stay_wrong():
+    random = np.random.default_rng(0)
+    y = random.integers(60, size=13_000)
+    X = random.normal(size=(60, 8))[y] + random.normal(scale=1.5, size=(len(y), 8))
+    assert len(RuleClassifier(learner="budget", flash="1k").fit(X, y).rules_) > 150
+
+
+def test_a_thinned_table_keeps_rare_classes_and_each_class_its_share():
+    labels = np.repeat([0, 1, 2], [40_000, 9_950, 50])
+    examples = make_examples(pd.DataFrame({"v": np.arange(len(labels)) % 999}), labels)
+    few = thinned(examples, 4_050)
+    assert few.class_counts == pytest.approx([2_000, 2_000, 50], rel=0.05)
+    assert np.bincount(few.labels, few.weights) == pytest.approx(examples.class_counts, rel=0.05)
+    assert thinned(examples, len(labels)) is examples
+
+
+def test_rules_learned_on_a_thinned_table_are_counted_on_all_of_it(monkeypatch):
+    monkeypatch.setattr(budget, "TO_CHOOSE", 1_000)
+    monkeypatch.setattr(budget, "TO_FINISH", 2_000)
+    X = pd.DataFrame({"v": np.arange(20_000) * 7 % 1000})
+    y = np.select([X.v < 3, X.v < 500], ["rare", "low"], "high")
+    classifier = RuleClassifier(learner="budget").fit(X, y)
+    assert (classifier.predict(X)[y == "rare"] == "rare").all()
+    assert classifier.score(X, y) > 0.995
+    for rule in classifier.rules_:
+        holds = X.eval(" and ".join(rule.conditions))
+        assert (rule.covered, rule.correct) == (holds.sum(), (y[holds] == rule.label).sum())

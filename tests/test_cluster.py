@@ -8,6 +8,7 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from distributed import versions
 from joblib import parallel_config
 
 from command import PUMP, run, run_json
@@ -31,7 +32,7 @@ def cluster(started, tmp_path, monkeypatch):
     """Two workers, and a working folder with a short version of the example."""
     started.scale_to(2)
     (tmp_path / "examples").mkdir()
-    pd.read_csv(PUMP).head(100).to_csv(tmp_path / "examples" / "pump.csv", index=False)
+    pd.read_csv(PUMP).head(50).to_csv(tmp_path / "examples" / "pump.csv", index=False)
     monkeypatch.chdir(tmp_path)
     return started
 
@@ -78,9 +79,11 @@ def test_a_task_that_fails_on_a_worker_fails_here(cluster):
         run_all([partial(parse_flash, "2k"), partial(parse_flash, "much")], 1)
 
 
-def test_a_worker_with_other_versions_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr(cluster_module, "version", lambda name: "0.0")
-    with pytest.raises(DeviceError, match=r"A worker has rulebit .* this machine: rulebit 0\.0"):
+@pytest.mark.filterwarnings("ignore:Mismatched versions")
+def test_a_cluster_with_other_versions_is_refused(cluster, monkeypatch):
+    real = versions.get_package_info
+    monkeypatch.setattr(versions, "get_package_info", lambda names: real(names) | {"numba": "0.0"})
+    with pytest.raises(DeviceError, match=r"Install numba 0\.0 on the scheduler, which has \d"):
         fitted(scheduler=cluster.address)
 
 

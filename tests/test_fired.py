@@ -9,7 +9,7 @@ from building import STRICT, initializer, random_codes, run
 from random_models import LONG_POPS, random_model
 from rulebit_codegen import LAYOUTS, generate, write
 from rulebit_device.probes import code_probes
-from rulebit_trainer.matching import matches
+from rulebit_trainer.coverage import holding
 
 every_layout = pytest.mark.parametrize("layout", LAYOUTS)
 MIXED = random_model(7, rules=40, cuts=8, inputs=4)
@@ -29,9 +29,7 @@ MIXED = random_model(7, rules=40, cuts=8, inputs=4)
 def test_fired_names_the_rules_that_hold(model, layout, tmp_path):
     codes = random_codes(model, 10)
     rows = np.concatenate([codes, code_probes(model, codes)[:99]])
-    bits = np.column_stack(
-        [matches(model, rule, rows) for rule in model.rules] or [np.zeros(len(rows), bool)]
-    )
+    bits = holding(model, rows).T if model.rules else np.zeros((len(rows), 1), bool)
     expected = np.packbits(bits, axis=1, bitorder="little")
     write(model, tmp_path, layout=layout)
     write(model, tmp_path, "micropython", layout=layout)

@@ -18,7 +18,7 @@ from rulebit_trainer.model import MAX_SCORE, MAX_WEIGHT, MISSING, Condition, Inp
 from rulebit_trainer.options import Options
 from rulebit_trainer.preparing import make_examples
 from rulebit_trainer.scoring import predict
-from rulebit_trainer.sigdirect import exact_weight, learn, mining, search, significant_rules
+from rulebit_trainer.sigdirect import exact_weight, frontier, learn, mining, significant_rules
 from rulebit_trainer.sigdirect.weights import scale_weights
 
 OPTIONS = Options(learner="sigdirect")
@@ -198,8 +198,8 @@ def test_a_cut_search_says_so_and_finds_only_true_rules(bound, monkeypatch):
     codes = np.random.default_rng(0).integers(0, 3, (600, 6))
     examples = table(codes, (codes[:, 0] == 0) | (codes[:, 1] == codes[:, 2]))
     if bound == "levels":
-        monkeypatch.setattr(search, "LARGE_LEVEL", 2000)
-        monkeypatch.setattr(search, "SMALL_LEVEL", 2000)
+        monkeypatch.setattr(frontier, "LARGE_LEVEL", 2000)
+        monkeypatch.setattr(frontier, "SMALL_LEVEL", 2000)
     if bound == "bitsets":
         monkeypatch.setattr(mining, "BITSET_BYTES", 1000)
     rules, complete = significant_rules(examples, OPTIONS, effort=1e-4 if bound == "work" else 1)

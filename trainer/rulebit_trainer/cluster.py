@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
-from importlib.metadata import version
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from distributed import Client, Event, Future, KilledWorker
+from distributed.client import ClosedClientError
 
 from .errors import DeviceError, InputError, counted
 from .messages import progress
@@ -47,17 +47,28 @@ class Cluster:
         """Each task's result, from `runner(abandoned, function, *arguments)` on a worker."""
         name = f"rulebit-{uuid4().hex}"
         try:
-            futures = self._submit(tasks, partial(_on_worker, _versions(), runner, _Abandoned(name)))
-            return [self._result(future, place, len(futures)) for place, future in enumerate(futures, 1)]
+            self._check_versions()
+            futures = self._submit(tasks, partial(runner, _Abandoned(name)))
+            results = [self._result(future, place, len(futures)) for place, future in enumerate(futures, 1)]
+            self._check_versions()  # of the workers that joined since
+            return results
         except KilledWorker as error:
             raise DeviceError(
                 "Several workers in a row died on one task. They may need more memory: see their logs."
             ) from error
-        except (CancelledError, OSError) as error:
+        except (CancelledError, ClosedClientError, OSError) as error:
             raise DeviceError(f"Lost the cluster: {error}") from error
         except KeyboardInterrupt:
             Event(name, self._client).set()  # Dask cannot stop a task that has begun
             raise
+
+    def _check_versions(self) -> None:
+        found = self._client.get_versions(packages=_SAME_EVERYWHERE)
+        for machine, its in {"the scheduler": found["scheduler"], **found["workers"]}.items():
+            for name in _SAME_EVERYWHERE:
+                here, there = found["client"]["packages"][name], its["packages"][name]
+                if there != here:
+                    raise DeviceError(f"Install {name} {here} on {machine}, which has {there or 'none'}.")
 
     def _submit(self, tasks: Sequence[partial[Result]], call: Callable[..., Result]) -> list[Future]:
         """An argument goes up once, as a task, so the scheduler can make it again if its worker dies."""
@@ -98,13 +109,3 @@ def connected(address: str) -> Iterator[Cluster]:
 
 def _unchanged(argument: Result) -> Result:
     return argument
-
-
-def _versions() -> str:
-    return ", ".join(f"{name} {version(name)}" for name in _SAME_EVERYWHERE)
-
-
-def _on_worker(wanted: str, runner: Callable[..., Result], *arguments: Any) -> Result:
-    if _versions() != wanted:
-        raise DeviceError(f"A worker has {_versions()}. Install the versions of this machine: {wanted}.")
-    return runner(*arguments)

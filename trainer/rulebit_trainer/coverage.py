@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from .bitsets import WORD, Words, popcount
+from .bitsets import WORD, Words, lowest_bit, popcount
 from .jit import kernel, subkernel
 from .messages import progress
 from .model import MIN_CODE, Model
@@ -36,6 +36,17 @@ def rule_counts(model: Model, codes: NDArray[np.int16], truth: NDArray[np.int32]
         of_class = np.packbits(is_of_class, axis=1, bitorder="little").view(np.uint64)
         _add_counts(held, of_class, labels, counts)
     return counts.tolist()
+
+
+def rule_totals(
+    model: Model, codes: NDArray[np.int16], truth: NDArray[np.int32], weights: NDArray[np.float64]
+) -> list[list[float]]:
+    """As `rule_counts`, but each row counts by its weight."""
+    labels = np.array([rule.label for rule in model.rules], np.intp)
+    totals = np.zeros((len(labels), 2))
+    for rows, held in _batches(model, codes):
+        _add_weights(held, truth[rows], weights[rows], labels, totals)
+    return totals.tolist()
 
 
 def _batches(model: Model, codes: NDArray[np.int16]) -> Iterator[tuple[slice, Words]]:
@@ -113,3 +124,20 @@ def _add_counts(held: Words, of_class: Words, labels: NDArray[np.intp], counts: 
             correct += popcount(held[rule, word] & of_class[labels[rule], word])
         counts[rule, 0] += covered
         counts[rule, 1] += correct
+
+
+@kernel
+def _add_weights(
+    held: Words,
+    truth: NDArray[np.int32],
+    weights: NDArray[np.float64],
+    labels: NDArray[np.intp],
+    totals: NDArray[np.float64],
+) -> None:
+    for rule in range(len(labels)):
+        for word in range(_WORDS):
+            rows = held[rule, word]
+            while rows and (row := word * WORD + lowest_bit(rows)) < len(truth):
+                rows &= rows - np.uint64(1)
+                totals[rule, 0] += weights[row]
+                totals[rule, 1] += weights[row] * (truth[row] == labels[rule])

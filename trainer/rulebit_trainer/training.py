@@ -24,6 +24,7 @@ from .workers import on_cluster, run_all
 _WEIGHING = "auto", "budget", "sigdirect"  # the others cover rows, and have no weights to fit
 _ENOUGH_FOR_A_FIGURE = 25  # held-out rows
 _TRIAL_EFFORT = 0.01  # of SigDirect's work limit, on a fold
+_CELLS_FOR_FULL_EFFORT = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,8 @@ def _enter(
         folds = folds[:1]  # nothing is chosen on them
     if options.learner not in _WEIGHING:
         return [_enter_covering(examples, folds, blank, options, costs)]
-    tasks = [partial(_sigdirect, fold.train, blank, options, _TRIAL_EFFORT) for fold in folds]
+    effort = _trial_effort(examples, options)
+    tasks = [partial(_sigdirect, fold.train, blank, options, effort) for fold in folds]
     mined, entries = run_all(tasks, useful_jobs(examples, options)), []
     if options.learner != "budget":
         verdict = Verdict(
@@ -129,6 +131,12 @@ def _enter(
         plan = budget.plan(folds, blank, costs, [model.rules for model in mined], options.jobs)
         entries.append(_Entry(plan.verdict, partial(plan.carry_out, examples, costs), plan.by_size))
     return entries
+
+
+def _trial_effort(examples: Examples, options: Options) -> float:
+    """On a large table a brief search is far worse than a full one, and would understate SigDirect."""
+    share = examples.codes.size / _CELLS_FOR_FULL_EFFORT if options.learner == "sigdirect" else 0
+    return min(max(share, _TRIAL_EFFORT), 1.0)
 
 
 def _enter_covering(

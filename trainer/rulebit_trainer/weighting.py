@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .coverage import rule_totals
 from .errors import InputError, listing
 from .examples import Examples
 from .labels import UNKNOWN, find_names
-from .matching import matches
 from .model import MAX_WEIGHT, Model
 from .sigdirect.weights import scale_weights
 
@@ -52,12 +52,9 @@ def reweighted(model: Model, examples: Examples) -> Model:
     """SigDirect's rules, with their counts and confidences taken over weighted rows."""
     if examples.weights is None or not model.rules:
         return model
-    codes, exact = np.asfortranarray(examples.codes), []
-    for rule in model.rules:
-        rows = matches(model, rule, codes)
-        covered = examples.weights[rows]
-        correct = covered[examples.labels[rows] == rule.label].sum()
-        confidence = 1 if model.decide == "s1" or not correct else correct / covered.sum() / rule.confidence
+    totals, exact = rule_totals(model, examples.codes, examples.labels, examples.weights), []
+    for rule, (covered, correct) in zip(model.rules, totals, strict=True):
+        confidence = 1 if model.decide == "s1" or not correct else correct / covered / rule.confidence
         exact.append(rule.weight * correct / rule.correct * confidence)
     kept = [rule for rule, weight in zip(model.rules, exact, strict=True) if weight]
     if not kept:

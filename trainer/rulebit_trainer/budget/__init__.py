@@ -1,26 +1,33 @@
 """The budget learner: significant rules, chosen and weighted for accuracy per byte."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+
+import numpy as np
 
 from ..examples import Examples
 from ..folds import Fold
 from ..messages import progress
 from ..model import Model, Rule
 from ..prices import Costs
+from ..recounting import counted_rules
 from ..scoring import predict
 from ..validation import Answers, Verdict, answer
 from ..workers import run_all
 from .sizing import blended, polished, refitted, rising_models
 from .smoothing import can_smooth
+from .thinning import TO_CHOOSE, TO_FINISH, thinned
 
 _PATIENCE = 3  # sizes in a row that may fail to improve
+_LEAST_PROGRESS = 0.01  # of the errors
 _LEAST_RULES_TO_GIVE_UP = 16
 _MOST_OFFERED = 48
+_READABLE, _ERRORS_WORTH_MENDING = 16, 25  # rules; held-out rows
 _TOLERATED_LOSS = 0.02  # of accuracy on the training rows, from the model that was validated
 _NOISE_BETWEEN_SIZES, _NOISE_BETWEEN_WAYS = 0.3, 1.0  # in standard errors
-_SHARP, _AS_GOOD_AS_PERFECT = 0.99, 0.998  # held-out accuracies
+_SHARP = 0.99  # a held-out accuracy
 
 
 @dataclass(frozen=True)
@@ -33,14 +40,19 @@ class Plan:
     by_size: list[Verdict]
 
     def carry_out(self, examples: Examples, costs: Costs) -> Model:
-        progress.info("Refitting on all %d rows", len(examples))
+        rows = thinned(examples, TO_FINISH)
+        progress.info("Refitting on %d rows", len(rows))
+        model = self._fitted(rows, costs)
+        return model if rows is examples else _with_evidence_from(examples, model)
+
+    def _fitted(self, examples: Examples, costs: Costs) -> Model:
         seed = self.verdict.models[0]
         ways = [
             partial(polished, examples, seed, costs, self.smoothed, self.fills_budget),
             partial(refitted, examples, seed, costs, self.smoothed),
         ]
         has_room = seed.flash is not None and not self.fills_budget
-        if has_room and len(self.verdict.models) > 1 and self.verdict.accuracy < _AS_GOOD_AS_PERFECT:
+        if has_room and self._is_worth_blending():
             ways.insert(0, partial(blended, examples, self.verdict.models, costs, self.smoothed))
         # Where sizes are hard to foresee, pruning to the budget can cost more than growing gained.
         least = _accuracy(seed, examples) - _TOLERATED_LOSS
@@ -48,6 +60,16 @@ class Plan:
             if _accuracy(model := way(), examples) >= least:
                 break
         return model
+
+    def _is_worth_blending(self) -> bool:
+        """A mean of models mends a few errors in ten, but buries a short list of rules in near copies."""
+        models, errors = self.verdict.models, np.count_nonzero(self.verdict.predicted != self.verdict.labels)
+        return len(models) > 1 and len(models[0].rules) > _READABLE and errors >= _ERRORS_WORTH_MENDING
+
+
+def _with_evidence_from(examples: Examples, model: Model) -> Model:
+    rules = counted_rules(model, examples.codes, examples.labels)
+    return replace(model, rules=tuple(rule for rule in rules if rule.log_p <= math.log(model.alpha)))
 
 
 def _accuracy(model: Model, examples: Examples) -> float:
@@ -58,6 +80,8 @@ def plan(
     folds: Sequence[Fold], blank: Model, costs: Costs, offered: Sequence[Sequence[Rule]], jobs: int
 ) -> Plan:
     """`blank` is the model with no rules; `offered` holds each fold's rules from SigDirect."""
+
+    folds = [fold._replace(train=thinned(fold.train, TO_CHOOSE)) for fold in folds]
 
     def climb(ways: list[tuple[int, bool]]) -> list[list[Answers]]:
         tasks = [partial(_climb, folds[f], blank, costs, smooth, _heaviest(offered[f])) for f, smooth in ways]
@@ -86,14 +110,14 @@ def _heaviest(rules: Sequence[Rule]) -> list[Rule]:
 def _climb(fold: Fold, blank: Model, costs: Costs, smoothed: bool, offered: Sequence[Rule]) -> list[Answers]:
     """Grow until held-out rows stop improving."""
     ladder: list[Answers] = []
-    least, failures = float("inf"), 0
+    rows, least, failures = fold.held.row_weights.sum(), float("inf"), 0
     for model in rising_models(fold.train, blank, costs, smoothed, offered):
         progress.info("Choosing rules: %d so far", len(model.rules))
         ladder.append(answer(model, fold))
         doubt = ladder[-1].doubts.sum()
-        failures = (
-            0 if doubt < 0.99 * least - 0.1 else failures + (len(model.rules) >= _LEAST_RULES_TO_GIVE_UP)
-        )
+        # Among many classes most rows are wrong at first, and progress shows in the few that are right.
+        improved = least - doubt > _LEAST_PROGRESS * min(least, rows - doubt) + 0.1
+        failures = 0 if improved else failures + (len(model.rules) >= _LEAST_RULES_TO_GIVE_UP)
         least = min(least, doubt)
         if failures >= _PATIENCE or doubt < 0.1:
             break

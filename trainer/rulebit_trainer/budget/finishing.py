@@ -20,7 +20,7 @@ def finished_rules(
     unit = float(weights.max(initial=1e-3)) / _LEVELS
     loss = loss._replace(odds=loss.odds.copy(), totals=loss.totals.copy(), heaviest=unit * _LEVELS)
     for _ in range(2):  # later weights make up for the rounding of earlier ones
-        refit(loss, rows, labels, weights, unit)
+        refit(loss, rows, labels, rules.ridges[:size], weights, unit)
     conditions = {each: condition_of(cuts, each) for each in np.unique(paths[paths != END]).tolist()}
     finished = []
     for path, held, label, weight in zip(

@@ -14,13 +14,14 @@ from .cuts import PRESENCE, literal_of, make_cuts, rebin
 from .finishing import finished_rules
 from .loss import Loss, refit
 from .moving import move_cut
-from .proposing import Candidates, Proposer, find_anchors
-from .rule_set import END, LONGEST, MOST_RULES, Prices, append, make_evidence, room_for_rules
+from .proposing import Proposer, find_anchors
+from .rare_values import names_a_value
+from .rule_set import END, LONGEST, MOST_RULES, Candidates, Prices, append, make_evidence, room_for_rules
 from .smoothing import with_jittered_copies
 from .worth import admit, measure_worths, prune
 
 _LEAST_GAIN = 0.04  # in loss, for a short rule
-_RIDGE, _RIDGE_PER_RULE = 1.5, 0.015
+_RIDGE, _RIDGE_PER_RULE, _RIDGE_OF_A_VALUE = 1.5, 0.015, 0.3
 _HEAVIEST = 6.0  # in logits; keeps the lightest weights from rounding to nothing
 _HOPELESS = 0.4  # a row whose class is this much less likely than a guess counts half
 _LEAST_IMPORTANCE = 0.1
@@ -35,11 +36,12 @@ class Growth:
     def __init__(self, examples: Examples, start: Model, prices: BitPrices, smoothed: bool) -> None:
         rows = with_jittered_copies(examples) if smoothed else examples
         self._start, self._bit_prices, self._rounds = start, prices, 0
+        self._ridge = _RIDGE
         self._cuts = make_cuts(rows, (each for rule in start.rules for each in rule.conditions))
         self._row_weights = rows.row_weights.copy()
         self._row_weights[len(examples) :] *= len(examples) / max(len(rows) - len(examples), 1)
         odds = np.ones((len(rows.classes), len(rows)))
-        self._loss = Loss(rows.labels, self._row_weights.copy(), odds, odds.sum(axis=0), _RIDGE, _HEAVIEST)
+        self._loss = Loss(rows.labels, self._row_weights.copy(), odds, odds.sum(axis=0), _HEAVIEST)
         words = self._cuts.bits.shape[1]
         self._evidence = make_evidence(examples, words, start.alpha)
         self._rules = room_for_rules(words, len(self._cuts.code))
@@ -77,12 +79,9 @@ class Growth:
         found = self._proposer.propose(self._rules, self._anchors, self._prices, self.going_rate)
         for rule, path in self._paths_of(offered):
             found.append(Candidates(path[None], np.array([rule.label]), np.array([1e9])))
-        paths, labels, worths = map(np.concatenate, zip(*found, strict=True))
-        paths[:, longest:] = END
-        spent = gained = 0.0
-        if len(worths):
-            state = self._rules, self._cuts, self._loss, self._prices, self._evidence
-            spent, gained = admit(*state, paths, labels, worths, float(room))
+        candidates = Candidates(*map(np.concatenate, zip(*found, strict=True)))
+        candidates.paths[:, longest:] = END
+        spent, gained = self._admit(candidates, room)
         self.going_rate = min(gained / spent, 2 * self.going_rate) if spent else self.going_rate / 3
         self._refit(sweeps=2)
         self._rounds += 1
@@ -122,6 +121,21 @@ class Growth:
             if None not in path and len({each >> 1 for each in path if each}) == len(path) <= LONGEST
         ]
 
+    def _admit(self, candidates: Candidates, room: float) -> tuple[float, float]:
+        """The bits spent, and the gain. Rules on one value go apart: a broad rule would shut them out."""
+        state = self._rules, self._cuts, self._loss, self._prices, self._evidence
+        is_value, spent, gained = names_a_value(self._cuts, candidates.paths), 0.0, 0.0
+        for kind in (~is_value, is_value):
+            if kind.any() and spent < room:
+                paths, labels, worths = (
+                    candidates.paths[kind],
+                    candidates.labels[kind],
+                    candidates.worths[kind],
+                )
+                bits, gain = admit(*state, paths, labels, worths, self._ridges(paths), float(room - spent))
+                spent, gained = spent + bits, gained + gain
+        return spent, gained
+
     def _settle(self) -> None:
         self._adapt_loss()
         self._refit(sweeps=2)
@@ -130,16 +144,31 @@ class Growth:
 
     def _adapt_loss(self) -> None:
         """Spread the weight as rules multiply. Discount lost rows: a little less lost is still wrong."""
-        ridge = _RIDGE + _RIDGE_PER_RULE * len(self) / math.sqrt(len(self._loss.odds))
-        self._loss = loss = self._loss._replace(ridge=ridge)
+        rules, loss = self._rules, self._loss
+        broad = np.count_nonzero(~names_a_value(self._cuts, rules.paths[: len(self)]))
+        self._ridge = _RIDGE + _RIDGE_PER_RULE * broad / math.sqrt(len(loss.odds))
+        rules.ridges[: len(self)] = self._ridges(rules.paths[: len(self)])
+        if len(self._cuts.many_valued):  # one rule on its value can win any row back
+            return
         chances = loss.odds[loss.labels, np.arange(len(loss.labels))] / loss.totals
         hope = chances / (chances + _HOPELESS / len(loss.odds)) * (1 + _HOPELESS)
         loss.importance[:] = self._row_weights * np.maximum(hope, _LEAST_IMPORTANCE)
 
+    def _ridges(self, paths: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Rules on different values share no row, so they cannot spread their weight among them."""
+        return np.where(names_a_value(self._cuts, paths), _RIDGE_OF_A_VALUE, self._ridge)
+
     def _refit(self, sweeps: int) -> None:
         rules, count = self._rules, len(self)
         for _ in range(sweeps):
-            refit(self._loss, rules.rows[:count], rules.labels[:count], rules.weights[:count], 0.0)
+            refit(
+                self._loss,
+                rules.rows[:count],
+                rules.labels[:count],
+                rules.ridges[:count],
+                rules.weights[:count],
+                0.0,
+            )
         self._loss.odds.sum(axis=0, out=self._loss.totals)  # sheds the rounding of many small updates
 
     def _worths(self) -> NDArray[np.float64]:
@@ -161,12 +190,14 @@ class Growth:
         guarded[:, 0] = (cuts.lowest[cuts.input] > MISSING) & (cuts.code > cuts.lowest[cuts.input])
         guards = guarded.ravel()[self._anchors.steps[:, 1]].sum() / 2
         self.bits = float(len(self) * price.vote + (tests + guards) * price.test + used * price.cut)
+        self.bits += price.new_class * len(np.unique(self._rules.labels[: len(self)]))
         wider_tests = 1.44 * tests / max(used, 1)  # each new cut lengthens every test's index a little
         literals = max(price.test, 3.0) * (1 + guarded.ravel())
         self._prices = Prices(
             float(price.vote),
             literals,
             _NEW_CUT_SHARE * (price.cut + wider_tests),
+            float(price.new_class),
             float(price.flip),
             float(price.toll),
             cuts.bits,

@@ -17,7 +17,6 @@ class Loss(NamedTuple):
     importance: NDArray[np.float64]  # of each row
     odds: NDArray[np.float64]  # classes x rows: e to the power of the score
     totals: NDArray[np.float64]  # each row's sum of odds
-    ridge: float  # a rule's weight w adds ridge * w^2 / 2
     heaviest: float
 
 
@@ -45,10 +44,10 @@ def log_one_plus(value: float) -> float:
 
 
 @subkernel
-def gain(loss: Loss, rows: Words, label: int, old: float, new: float) -> float:
-    """How much the loss falls if a rule's weight goes from `old` to `new`."""
+def gain(loss: Loss, rows: Words, label: int, ridge: float, old: float, new: float) -> float:
+    """How much the loss falls if a rule's weight w goes from `old` to `new`. It costs ridge * w^2 / 2."""
     odds, rise = loss.odds[label], math.exp(new - old) - 1.0
-    fall = 0.5 * loss.ridge * (old * old - new * new)
+    fall = 0.5 * ridge * (old * old - new * new)
     for word in range(len(rows)):
         held = rows[word]
         while held:
@@ -73,20 +72,25 @@ def shift(loss: Loss, rows: Words, label: int, change: float) -> None:
 
 
 @subkernel
-def newton_step(loss: Loss, rows: Words, label: int, applied: float, weight: float) -> float:
+def newton_step(loss: Loss, rows: Words, label: int, ridge: float, applied: float, weight: float) -> float:
     """A better value than `weight`, for a rule that now adds `applied` to the scores."""
     gradient, curvature = slope(loss, rows, label, weight - applied)
-    step = (gradient - loss.ridge * weight) / (curvature + loss.ridge)
+    step = (gradient - ridge * weight) / (curvature + ridge)
     return min(max(weight + min(max(step, -1.5), 1.5), 0.0), loss.heaviest)
 
 
 @kernel
 def refit(
-    loss: Loss, rows: Words, labels: NDArray[np.int64], weights: NDArray[np.float64], unit: float
+    loss: Loss,
+    rows: Words,
+    labels: NDArray[np.int64],
+    ridges: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    unit: float,
 ) -> None:
     """One sweep of coordinate descent. Given a `unit`, each weight becomes a multiple of it."""
     for rule in range(len(weights)):
-        weight = newton_step(loss, rows[rule], labels[rule], weights[rule], weights[rule])
+        weight = newton_step(loss, rows[rule], labels[rule], ridges[rule], weights[rule], weights[rule])
         if unit:
             weight = unit * math.floor(weight / unit + 0.5)
         if unit or abs(weight - weights[rule]) > 0.02:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ..workers import stop_if_abandoned
 from .cuts import Cuts
 from .loss import Loss
-from .rule_set import END, LONGEST, Prices, Rules
+from .rare_values import propose_values
+from .rule_set import END, LONGEST, Candidates, Prices, Rules
 from .search import Sample, draw_sample, extend_anchors, weigh_anchors
 
 _SAMPLED_ROWS = 1_024
@@ -18,12 +19,6 @@ _MOST_ANCHORS = 300
 _PRICE_SHARE = 0.5  # the search's bound is below the true gain, so it is charged less for each bit
 _HOPE = 2.5  # and the true gain is rarely more than this many times the bound
 _SCAN_ROWS = 60  # searching an anchor costs as much as this many rows, on top of its own
-
-
-class Candidates(NamedTuple):
-    paths: NDArray[np.int64]
-    labels: NDArray[np.int64]
-    worths: NDArray[np.float64]
 
 
 class Anchors(NamedTuple):
@@ -68,16 +63,18 @@ class Proposer:
         subsets, work = self._input_subsets(rules), int(_WORK * (8 / n_classes) ** 0.5)
         roots = np.full((max(2, len(cuts.columns) // (2 * _MOST_INPUTS)), LONGEST + 1), END)
         work += len(roots) * subsets.shape[1] * 2 * _SAMPLED_ROWS
-        found = []
+        found, taken = [], rules.cut_uses > 0
         for label in range(n_classes):
             stop_if_abandoned()
             own, size = draw_sample(self._loss, label, sample, self._random.random())
             paths = np.concatenate([roots, self._promising(anchors, own, 1.5 * rate * prices.vote)])
+            if len(cuts.many_valued):
+                found += propose_values(cuts, self._loss, paths[len(roots) - 1 :], label, prices, taken)
             worths = np.zeros(len(paths))
             extend_anchors(cuts, sample, size, subsets, literal_bits, rate, prices, work, paths, worths)
             useful = np.flatnonzero(worths > 0)
-            found.append(Candidates(paths[useful], np.full(len(useful), label), _HOPE * worths[useful]))
-        return found
+            found.append(Candidates(paths[useful], np.full(len(useful), label), worths[useful]))
+        return [each._replace(worths=_HOPE * each.worths) for each in found]
 
     def _input_subsets(self, rules: Rules) -> NDArray[np.int64]:
         """Random halves of the inputs, so that rules differ. In a wide table, those in use come up more."""

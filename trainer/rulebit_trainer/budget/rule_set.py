@@ -32,8 +32,15 @@ class Rules(NamedTuple):
     paths: NDArray[np.int64]
     labels: NDArray[np.int64]
     weights: NDArray[np.float64]
+    ridges: NDArray[np.float64]  # the penalty on each weight
     rows: Words
     cut_uses: NDArray[np.int64]
+
+
+class Candidates(NamedTuple):
+    paths: NDArray[np.int64]
+    labels: NDArray[np.int64]
+    worths: NDArray[np.float64]  # hopeful estimates of their gain per bit
 
 
 class Prices(NamedTuple):
@@ -42,6 +49,7 @@ class Prices(NamedTuple):
     vote: float
     literals: NDArray[np.float64]
     new_cut: float
+    new_class: float
     flip: float  # of taking the other side of a test that another rule has made
     toll: float  # for the time of a test that every call makes
     literal_rows: Words
@@ -71,6 +79,7 @@ def room_for_rules(words: int, n_cuts: int) -> Rules:
         paths=np.full((MOST_RULES, LONGEST + 1), END, np.int64),
         labels=np.zeros(MOST_RULES, np.int64),
         weights=np.zeros(MOST_RULES),
+        ridges=np.zeros(MOST_RULES),
         rows=np.zeros((MOST_RULES, words), np.uint64),
         cut_uses=np.zeros(n_cuts, np.int64),
     )
@@ -93,7 +102,15 @@ def toll_at(prices: Prices, path: Path, depth: int) -> float:
 
 
 @subkernel
-def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> tuple[float, float]:
+def _has_other_rule(rules: Rules, label: int, itself: int) -> bool:
+    for rule in range(rules.size[0]):  # noqa: SIM110 (numba has no generators)
+        if rules.labels[rule] == label and rule != itself:
+            return True
+    return False
+
+
+@subkernel
+def own_bits(rules: Rules, prices: Prices, path: Path, label: int, itself: int) -> tuple[float, float]:
     """What a path adds to the other rules, in flash and with tolls. `itself` is its place, or -1."""
     shared, flipped = 0, False
     for rule in range(rules.size[0]):
@@ -105,6 +122,8 @@ def own_bits(rules: Rules, prices: Prices, path: Path, itself: int) -> tuple[flo
             if depth > shared or (depth == shared and opposite):
                 shared, flipped = depth, opposite
     bits = prices.vote + prices.flip * flipped
+    if prices.new_class and not _has_other_rule(rules, label, itself):
+        bits += prices.new_class
     toll = 0.5 * toll_at(prices, path, len(path))  # a vote takes half as long as a test
     for depth in range(shared + flipped, LONGEST):
         literal = path[depth]
@@ -161,7 +180,7 @@ def append(rules: Rules, cuts: Cuts, loss: Loss, path: Path, label: int, weight:
 @subkernel
 def remove(rules: Rules, loss: Loss, prices: Prices, rule: int) -> float:
     """Take a rule out; the last one takes its place. Returns the bits freed."""
-    freed = own_bits(rules, prices, rules.paths[rule], rule)[0]
+    freed = own_bits(rules, prices, rules.paths[rule], rules.labels[rule], rule)[0]
     shift(loss, rules.rows[rule], rules.labels[rule], -rules.weights[rule])
     _count_uses(rules, rules.paths[rule], -1)
     rules.size[0] -= 1
@@ -171,4 +190,5 @@ def remove(rules: Rules, loss: Loss, prices: Prices, rule: int) -> float:
     for word in range(rules.rows.shape[1]):
         rules.rows[rule, word] = rules.rows[last, word]
     rules.labels[rule], rules.weights[rule] = rules.labels[last], rules.weights[last]
+    rules.ridges[rule] = rules.ridges[last]
     return freed

@@ -89,7 +89,7 @@ def weigh_anchors(
 
 
 @subkernel
-def _promise(up: float, down: float) -> float:
+def promise(up: float, down: float) -> float:
     """A lower bound on the fall in loss at the best weight, negative if the rows pull down."""
     root = math.sqrt(up + _SMOOTHING) - math.sqrt(max(down, 0.0) + _SMOOTHING)
     return root * abs(root)
@@ -137,11 +137,11 @@ def _best_literal(
                 continue
             literal = 2 * cuts.ranked[place]
             if below_up - rate * literal_bits[literal] > best_value and below_up > below_down * 0.5:
-                value = _promise(below_up, below_down) - rate * literal_bits[literal]
+                value = promise(below_up, below_down) - rate * literal_bits[literal]
                 if value > best_value:
                     best, best_value = literal, value
             if above_up - rate * literal_bits[literal + 1] > best_value and above_up > above_down * 0.5:
-                value = _promise(above_up, above_down) - rate * literal_bits[literal + 1]
+                value = promise(above_up, above_down) - rate * literal_bits[literal + 1]
                 if value > best_value:
                     best, best_value = literal + 1, value
     return best, best_value
@@ -174,19 +174,17 @@ def extend_anchors(
         up = down = 0.0
         for row in chosen[:count]:
             up, down = up + sample.pulls[row, 0], down + sample.pulls[row, 1]
-        promise, bits = _promise(up, down), prices.vote
+        hope, bits = promise(up, down), prices.vote
         while depth < LONGEST and down > 0:
             toll = toll_at(prices, path, depth)
             work -= len(tried) * (count + 100)
-            literal, value = _best_literal(
-                cuts, sample, count, tried, literal_bits, rate, promise + rate * toll
-            )
+            literal, value = _best_literal(cuts, sample, count, tried, literal_bits, rate, hope + rate * toll)
             if literal == END:
                 break
-            promise, bits = value + rate * literal_bits[literal], bits + literal_bits[literal] + toll
+            hope, bits = value + rate * literal_bits[literal], bits + literal_bits[literal] + toll
             count = _keep_passing(cuts, literal, chosen, count, chosen)
             path[depth] = literal
             depth += 1
-        worths[candidate] = promise / bits if depth else 0.0
+        worths[candidate] = hope / bits if depth else 0.0
         if work < 0:
             break

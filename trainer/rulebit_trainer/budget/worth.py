@@ -44,6 +44,7 @@ def admit(
     paths: NDArray[np.int64],
     labels: NDArray[np.int64],
     worths: NDArray[np.float64],
+    ridges: NDArray[np.float64],
     room: float,
 ) -> tuple[float, float]:
     """Add candidates, best gain per bit first, until `room` bits are spent or the rest are much worse.
@@ -63,13 +64,14 @@ def admit(
             continue
         weight = 1.0
         for _ in range(2):
-            weight = newton_step(loss, rows, label, 0.0, weight)
-        flash, bits = own_bits(rules, prices, paths[best], END)
-        fall = gain(loss, rows, label, 0.0, weight)
+            weight = newton_step(loss, rows, label, ridges[best], 0.0, weight)
+        flash, bits = own_bits(rules, prices, paths[best], label, END)
+        fall = gain(loss, rows, label, ridges[best], 0.0, weight)
         if fall / bits < 0.95 * worths[_highest(worths)] or fall / bits <= first_worth * _SLACK:
             worths[best] = fall / bits
             continue
         first_worth = max(first_worth, fall / bits)
+        rules.ridges[rules.size[0]] = ridges[best]
         append(rules, cuts, loss, paths[best], label, weight)
         spent, gained, room = spent + bits, gained + fall, room - flash
     return spent, gained
@@ -82,7 +84,8 @@ def worth_of(rules: Rules, loss: Loss, prices: Prices, evidence: Evidence, rule:
     if weight <= 0 or weigh_evidence(evidence, rows, label)[2] > evidence.log_alpha:
         return -1.0
     return (
-        max(-gain(loss, rows, label, weight, 0.0), 0.0) / own_bits(rules, prices, rules.paths[rule], rule)[1]
+        max(-gain(loss, rows, label, rules.ridges[rule], weight, 0.0), 0.0)
+        / own_bits(rules, prices, rules.paths[rule], label, rule)[1]
     )
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..bitsets import Bitsets, Itemsets, Words, common_bits, popcount
 from ..jit import kernel
 from ..workers import stop_if_abandoned
-from .search import Found
+from .problem import Found
 
 
 def cover(found: list[Found], bitsets: Bitsets) -> list[Found]:

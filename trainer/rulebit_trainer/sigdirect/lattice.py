@@ -57,6 +57,10 @@ def empty_level(size: int, length: int) -> Level:
     return Level(items, parents, correct, wrong, np.empty(size), np.empty(size, np.bool_))
 
 
+def take(level: Level, nodes: Any) -> Level:
+    return Level(*(column[nodes] for column in level))
+
+
 def itemset_bytes(length: int) -> int:
     return 6 * length + 17
 

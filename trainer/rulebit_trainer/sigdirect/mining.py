@@ -15,7 +15,8 @@ from ..messages import progress
 from ..options import Options, Pruning
 from ..workers import run_all, thread_count
 from .coverage import cover
-from .search import Found, Problem, Search
+from .problem import Found, Problem
+from .search import Search
 
 # Work is for all classes together. Once a search is cut, more work hardly improves its model.
 WORK_TO_COMPLETE = 4_000_000_000
@@ -87,4 +88,4 @@ def _search_order(
 
 def _search_class(problem: Problem, label: int) -> tuple[list[Found], bool]:
     search = Search(problem, label)
-    return search.run(), search.complete
+    return search.run(), search.frontier.complete
