@@ -55,73 +55,6 @@ def flash(port, model=MODEL, board="uno", layout=None, confirm=lambda message: T
     return flash_arduino(model, board=board, port=port, name="Stream", layout=layout, confirm=confirm)
 
 
-@pytest.fixture(scope="module")
-def flashed(tmp_path_factory):
-    with simulated_uno(tmp_path_factory.mktemp("uno")) as port:
-        yield flash(port)
-
-
-def ask(port, text):
-    with open_port(port) as link:
-        link.write(text.encode())
-        return link.read_until().decode().removesuffix("\r\n")
-
-
-def test_avrdude_uploads_and_the_board_agrees(flashed):
-    assert (flashed.board, flashed.vectors) == ("arduino:avr:uno", len(check_vectors(MODEL, 200)))
-    assert 0 < flashed.microseconds <= flashed.worst_microseconds
-    assert 2000 < flashed.flash < 10_000 and 0 < flashed.ram < 400
-
-
-@pytest.mark.parametrize(
-    ("line", "answer"),
-    [
-        ("1000.1,idle\n", "high"),
-        ("1000.0999,idle\n", "low"),
-        ("1000.099945068359,idle\n", "low"),  # either side of halfway between two floats
-        ("1000.099945068360,idle\n", "high"),
-        ("\r\n \n +1.0001E3 , idle \r\n", "high"),
-        ("-inf,new\r", "low"),
-        ("1e400,\n", "high"),
-        (",idle\n", "gap"),
-        ("n/a,idle\n", "gap"),
-        ("--,idle\n", "gap"),
-        ('"0","a,""b"""\n', "quoted */"),
-        ("0,温度\n", "温度"),
-        ("0,2.0\n", "two"),
-        ("284.3-9.4,idle\n", "error: column 1 is not a number"),
-        ("1\n", "error: column 2 is absent"),
-        ("1,idle,1,idle\n", "error: column 3 is one too many"),
-        ('1,"idle\n', "error: column 2 has no closing quote"),
-        ("1\0002,idle\n", "error: column 1 holds a zero byte"),
-        ("1" * 300 + ",idle\n", "error: column 1 is too long"),
-    ],
-    ids=lambda text: ascii(text[:24]),
-)
-def test_the_sketch_answers_lines(flashed, line, answer):
-    assert ask(flashed.port, line) == answer
-    assert ask(flashed.port, "0,idle\n") == "low"
-
-
-def test_lines_sent_too_fast_get_errors_and_no_wrong_class(flashed):
-    with open_port(flashed.port) as link:
-        link.timeout = 0.5
-        link.write(b"1e-45,idle\n" * 40 + b"\n")
-        answers = set(link.readlines())
-        link.write(b"\n" * 70)
-        link.readlines()
-    assert answers - {b"low\r\n"} == {b"error: bytes came too fast; wait for each answer\r\n"}
-    assert ask(flashed.port, "0,idle\n") == "low"
-
-
-def test_a_wrong_score_fails_the_check(flashed):
-    greeting = ask(flashed.port, "\x05\n")
-    other = replace(MODEL, rules=(replace(MODEL.rules[0], weight=2), *MODEL.rules[1:]))
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(DeviceError, match="disagree"):
-        patch.setattr(serial_sketch, "ANSWER_SECONDS", 1)
-        check_board(flashed.port, Sketch(None, greeting), other, check_vectors(other, 50))
-
-
 def test_a_silent_board_is_an_error(monkeypatch):
     monkeypatch.setattr(serial_sketch, "START_SECONDS", 0.1)
     monkeypatch.setattr(serial_sketch, "ANSWER_SECONDS", 0.05)
@@ -238,3 +171,71 @@ def test_decimals_become_the_desktops_floats(tmp_path):
             assert bytes(result) == np.float32(float(text)).tobytes(), text
     for text in ("", ".", "-", "1e", "e1", "1.2.3", "1 2", "0x10", "--1"):
         assert not parse(text.encode(), ctypes.byref(result)), text
+
+
+# Last in the file, since the chip takes a core for as long as this fixture lasts.
+@pytest.fixture(scope="module")
+def flashed(tmp_path_factory):
+    with simulated_uno(tmp_path_factory.mktemp("uno")) as port:
+        yield flash(port)
+
+
+def ask(port, text):
+    with open_port(port) as link:
+        link.write(text.encode())
+        return link.read_until().decode().removesuffix("\r\n")
+
+
+def test_avrdude_uploads_and_the_board_agrees(flashed):
+    assert (flashed.board, flashed.vectors) == ("arduino:avr:uno", len(check_vectors(MODEL, 200)))
+    assert 0 < flashed.microseconds <= flashed.worst_microseconds
+    assert 2000 < flashed.flash < 10_000 and 0 < flashed.ram < 400
+
+
+@pytest.mark.parametrize(
+    ("line", "answer"),
+    [
+        ("1000.1,idle\n", "high"),
+        ("1000.0999,idle\n", "low"),
+        ("1000.099945068359,idle\n", "low"),  # either side of halfway between two floats
+        ("1000.099945068360,idle\n", "high"),
+        ("\r\n \n +1.0001E3 , idle \r\n", "high"),
+        ("-inf,new\r", "low"),
+        ("1e400,\n", "high"),
+        (",idle\n", "gap"),
+        ("n/a,idle\n", "gap"),
+        ("--,idle\n", "gap"),
+        ('"0","a,""b"""\n', "quoted */"),
+        ("0,温度\n", "温度"),
+        ("0,2.0\n", "two"),
+        ("284.3-9.4,idle\n", "error: column 1 is not a number"),
+        ("1\n", "error: column 2 is absent"),
+        ("1,idle,1,idle\n", "error: column 3 is one too many"),
+        ('1,"idle\n', "error: column 2 has no closing quote"),
+        ("1\0002,idle\n", "error: column 1 holds a zero byte"),
+        ("1" * 300 + ",idle\n", "error: column 1 is too long"),
+    ],
+    ids=lambda text: ascii(text[:24]),
+)
+def test_the_sketch_answers_lines(flashed, line, answer):
+    assert ask(flashed.port, line) == answer
+    assert ask(flashed.port, "0,idle\n") == "low"
+
+
+def test_lines_sent_too_fast_get_errors_and_no_wrong_class(flashed):
+    with open_port(flashed.port) as link:
+        link.timeout = 0.5
+        link.write(b"1e-45,idle\n" * 40 + b"\n")
+        answers = set(link.readlines())
+        link.write(b"\n" * 70)
+        link.readlines()
+    assert answers - {b"low\r\n"} == {b"error: bytes came too fast; wait for each answer\r\n"}
+    assert ask(flashed.port, "0,idle\n") == "low"
+
+
+def test_a_wrong_score_fails_the_check(flashed):
+    greeting = ask(flashed.port, "\x05\n")
+    other = replace(MODEL, rules=(replace(MODEL.rules[0], weight=2), *MODEL.rules[1:]))
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(DeviceError, match="disagree"):
+        patch.setattr(serial_sketch, "ANSWER_SECONDS", 1)
+        check_board(flashed.port, Sketch(None, greeting), other, check_vectors(other, 50))

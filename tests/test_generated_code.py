@@ -8,7 +8,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 import needs
-from agreeing import disagreements, probed_cases
+from agreeing import Cases, disagreements, probed_cases
 from building import STRICT, in_32_bit_micropython, initializer, random_codes, run
 from random_models import random_model, random_readings, sizes_at_the_edges
 from rulebit_codegen import LAYOUTS, write
@@ -17,7 +17,8 @@ from rulebit_device.emulation import emulate
 from rulebit_device.probes import code_probes
 from rulebit_device.toolchain import CORES, find_toolchain
 from rulebit_trainer import scoring
-from rulebit_trainer.model import MAX_SCORE, MAX_WEIGHT, Condition, Input, Model, Rule
+from rulebit_trainer.encoding import encode_readings
+from rulebit_trainer.model import MAX_WEIGHT, Condition, Input, Model, Rule
 
 pytestmark = pytest.mark.parametrize("layout", LAYOUTS)
 
@@ -95,14 +96,21 @@ def test_no_call_takes_ram_on_an_avr(layout, tmp_path):
     assert linked.ram == 0
 
 
-@pytest.mark.parametrize("total", [128, 256, 32768, 65536, 2**24])
-def test_a_sum_does_not_wrap(total, layout):
+def summing_to(total):
     full, rest = divmod(total, min(total // 2, MAX_WEIGHT))
     weights = [min(total // 2, MAX_WEIGHT)] * full + [rest] * (rest > 0)
     rules = [Rule((Condition(0, ">=", -number),), 1, weight) for number, weight in enumerate(weights)]
     model = Model((Input("a", "integer"),), (0, 1), (2, 1), (*rules, Rule((Condition(0, ">=", 0),), 0, 1)))
-    assert model.highest_score == total <= MAX_SCORE
-    assert agreed_classes(model, layout, [[0], [32767], [40000], [-32768]]) == [1, 1, 1, 0]
+    readings = np.array([[0], [32767], [40000], [-32768]], np.float32)
+    codes, _ = encode_readings(model.inputs, readings)
+    assert scoring.scores(model, codes)[:, 1].tolist() == [total, total, total, 0]
+    return Cases(f"a sum of {total}", model, codes, readings)
+
+
+def test_a_sum_does_not_wrap(layout):
+    batch = [summing_to(total) for total in (128, 256, 32768, 65536, 2**24)]
+    assert disagreements(batch, layouts=[layout]) == []
+    assert agreed_classes(batch[3].model, layout, batch[3].readings, ["cortex-m0plus"]) == [1, 1, 1, 0]
 
 
 def test_values_never_seen_get_the_documented_answer(layout):
