@@ -18,11 +18,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
 
 from common import show
 from large_tables import SHAPES, Shape
-from rulebit import RuleClassifier
 
 FLASH = "2k"
 GROWING = ["train", "train, no budget", "predict", "evaluate"]
@@ -69,6 +67,10 @@ def write_table(name: str, rows: int, path: Path) -> None:
 
 def time_estimator(name: str, rows: int, is_forest: bool) -> dict[str, float]:
     """Fit and predict on a DataFrame, and the accuracy on new rows."""
+    from sklearn.ensemble import RandomForestClassifier
+
+    from rulebit import RuleClassifier
+
     shape = SHAPES[name]
     table, test = shape.make(rows, 0), shape.make(min(10 * rows, TEST_ROWS), 1)
     labels, truth = table.pop("label"), test.pop("label")
@@ -84,7 +86,7 @@ def time_estimator(name: str, rows: int, is_forest: bool) -> dict[str, float]:
 
 
 def apart(function: Any, *arguments: Any) -> Any:
-    """A child's peak memory starts from its parent's, so this process must never hold a table."""
+    """A child's peak memory starts from its parent's, so this process must hold no table or learner."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 

@@ -137,7 +137,9 @@ def _add_weights(
     for rule in range(len(labels)):
         for word in range(_WORDS):
             rows = held[rule, word]
-            while rows and (row := word * WORD + lowest_bit(rows)) < len(truth):
+            while rows:
+                row = word * WORD + lowest_bit(rows)
                 rows &= rows - np.uint64(1)
-                totals[rule, 0] += weights[row]
-                totals[rule, 1] += weights[row] * (truth[row] == labels[rule])
+                if row < len(truth):
+                    totals[rule, 0] += weights[row]
+                    totals[rule, 1] += weights[row] * (truth[row] == labels[rule])
