@@ -127,8 +127,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
         """Probabilities calibrated on held-out rows. The largest is always `predict`'s answer."""
-        scores = self.scores(X, groups)
-        return probabilities(self.model_, scores, self._scorer.best(scores))
+        codes = self.encode(X, groups)
+        batches = self._scorer.batches(codes)
+        return np.concatenate([probabilities(self.model_, each, self._scorer.best(each)) for each in batches])
 
     def margin(self, X: Any, groups: Any = None) -> NDArray[np.int32]:
         """The highest score less the second highest, as the device gives it."""

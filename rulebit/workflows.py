@@ -86,14 +86,13 @@ def predict(model_path: Path, given: DataForModel) -> dict[str, NDArray[Any]]:
     model = load_model(model_path)
     scorer, rows = Scorer(model), rows_for(given, model, need_labels=False)
 
-    def answer(codes: NDArray[np.int16]) -> tuple[NDArray[Any], ...]:
-        scores = scorer.scores(codes)
+    def answer(scores: NDArray[np.int32]) -> tuple[NDArray[Any], ...]:
         best = scorer.best(scores)
         return best, probabilities(model, scores, best).max(axis=1), margins(scores)
 
     # In parts, since every row's probability of every class may not fit in memory.
-    parts = np.array_split(rows.codes, 1 + len(rows.codes) * len(model.classes) // 2**20)
-    best, probability, margin = map(np.concatenate, zip(*map(answer, parts), strict=True))
+    parts = map(answer, scorer.batches(rows.codes))
+    best, probability, margin = map(np.concatenate, zip(*parts, strict=True))
     return {
         "prediction": np.array(model.classes, object)[best],
         "probability": probability.round(4),

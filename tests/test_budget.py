@@ -14,10 +14,10 @@ from rulebit_codegen import LAYOUTS
 from rulebit_device.emulation import emulate
 from rulebit_trainer import budget
 from rulebit_trainer.budget.cuts import condition_of, literal_of, make_cuts
-from rulebit_trainer.budget.thinning import thinned
 from rulebit_trainer.columns import readings_of
 from rulebit_trainer.model import Condition
 from rulebit_trainer.preparing import make_examples
+from rulebit_trainer.thinning import thinned
 
 
 @pytest.fixture(scope="module")

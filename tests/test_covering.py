@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import entr
 from scipy.stats import fisher_exact
 
+from rulebit_trainer import covering
 from rulebit_trainer.covering import cmr, learn, value_cover
 from rulebit_trainer.covering import table as tables
 from rulebit_trainer.covering.rules import by_confidence_then_support, by_significance
@@ -271,3 +272,20 @@ def test_weights_stay_in_range_with_very_many_rules():
     assert (ranks[0], ranks[-1]) == (1, MAX_WEIGHT)
     assert (np.diff(ranks) >= 0).all()
     assert 0.99 * MAX_SCORE < by_significance(counts, counts, labels, 2).sum() <= MAX_SCORE
+
+
+def test_cmr_that_runs_out_starts_again_on_fewer_rows(monkeypatch):
+    random = np.random.default_rng(0)
+    codes = random.integers(4, size=(4000, 8))
+    labels = (codes[:, 0] + codes[:, 1] + (random.random(len(codes)) < 0.1)) % 3
+    examples, options = table(codes, labels), Options(learner="cmr")
+    monkeypatch.setattr(cmr, "MAX_WORK", 100_000)
+    cut = learn(examples, options)
+    monkeypatch.setattr(covering, "FEWEST_ROWS", 300)
+    retried = learn(examples, options)
+    before, after = ((predict(model, examples.codes) == labels).mean() for model in (cut, retried))
+    assert after > before + 0.05
+    assert not retried.search_complete
+    for rule in retried.rules:
+        holds = np.all([codes[:, each.input] == each.code for each in rule.conditions], axis=0)
+        assert (rule.covered, rule.correct) == (holds.sum(), (labels[holds] == rule.label).sum())

@@ -2,8 +2,10 @@
 
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,7 +21,15 @@ _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and runs without the GIL."""
+    # numba names the cache after the function, and would miss a change to a subkernel in another file.
+    function.__qualname__ += f"_{_checksum_of_kernels():08x}"
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+@cache
+def _checksum_of_kernels() -> int:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return zlib.crc32(b"".join(source for source in sources if b"jit import" in source))
 
 
 def subkernel(function: Function) -> Function:

@@ -14,12 +14,13 @@ from ..model import Model, Rule
 from ..prices import Costs
 from ..recounting import counted_rules
 from ..scoring import predict
+from ..thinning import thinned
 from ..validation import Answers, Verdict, answer
 from ..workers import run_all
 from .sizing import blended, polished, refitted, rising_models
 from .smoothing import can_smooth
-from .thinning import TO_CHOOSE, TO_FINISH, thinned
 
+TO_CHOOSE, TO_FINISH = 150_000, 400_000  # the most rows for the choice of a size, and for the final fit
 _PATIENCE = 3  # sizes in a row that may fail to improve
 _LEAST_PROGRESS = 0.01  # of the errors
 _LEAST_RULES_TO_GIVE_UP = 16

@@ -20,7 +20,7 @@ Gains = NDArray[np.float64]
 def multiple_rules(table: Table, min_support: float, min_confidence: float) -> Found:
     """Each class has an equal share of what the classes before it left of the limits."""
     patterns: list[Pattern] = []
-    complete, work_left = True, MAX_WORK
+    complete, ran_out, work_left = True, False, MAX_WORK
     labels = [label for label in np.argsort(table.class_counts, kind="stable") if table.class_counts[label]]
     for done, label in enumerate(labels):
         progress.info("Covering rows: class %d of %d", done + 1, len(labels))
@@ -35,10 +35,10 @@ def multiple_rules(table: Table, min_support: float, min_confidence: float) -> F
             complete &= all(contest.tests[list(values)].sum() < FULL for values in dead_ends)
             contest.remove(rules or dead_ends)
             if contest.positives and (contest.work > work_left // sharing or len(patterns) >= most_rules):
-                complete = False
+                complete, ran_out = False, True
                 break
         work_left -= contest.work
-    return Found(patterns, complete)
+    return Found(patterns, complete, ran_out)
 
 
 def _round(contest: Contest, min_support: float) -> tuple[list[Values], list[Values]]:

@@ -1,14 +1,17 @@
 """Patterns become rules: counted on all training rows, and weighted for their learner's way to decide."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..bitsets import Bitsets, Itemsets, common_bits, popcount
+from ..examples import Examples
 from ..fisher import log_factorials, log_p
 from ..jit import kernel
-from ..model import MAX_SCORE, MAX_WEIGHT, Rule
+from ..model import MAX_SCORE, MAX_WEIGHT, Model, Rule
+from ..recounting import counted_rules
 from ..workers import stop_if_abandoned
 from .table import Integers, Pattern, Table
 
@@ -43,6 +46,15 @@ def make_rules(table: Table, patterns: list[Pattern], weigh: Weigh) -> tuple[Rul
             patterns, weights.tolist(), covered.tolist(), correct.tolist(), strict=True
         )
     )
+
+
+def weighed_on(examples: Examples, model: Model, weigh: Weigh) -> Model:
+    """Rules that were found on some of the rows, with counts and weights from all."""
+    if not (rules := counted_rules(model, examples.codes, examples.labels)):
+        return model
+    covered, correct, labels = np.array([(rule.covered, rule.correct, rule.label) for rule in rules]).T
+    weights = weigh(covered, correct, labels, len(model.classes)).tolist()
+    return replace(model, rules=tuple(replace(r, weight=w) for r, w in zip(rules, weights, strict=True)))
 
 
 def by_significance(covered: Integers, correct: Integers, labels: Integers, classes: int) -> Integers:

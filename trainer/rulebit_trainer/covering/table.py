@@ -29,6 +29,7 @@ class Pattern(NamedTuple):
 class Found(NamedTuple):
     patterns: list[Pattern]
     complete: bool
+    ran_out: bool = False  # CMR reached a limit with rows still uncovered
 
 
 @dataclass(frozen=True)

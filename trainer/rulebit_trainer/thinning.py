@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..examples import Examples
+from .examples import Examples
 
-TO_CHOOSE, TO_FINISH = 150_000, 400_000  # rows
 _CELLS_A_ROW = 250  # a table with more inputs or classes than this gets fewer rows, to bound memory
 _LEAST_SHARE = 0.15
 
