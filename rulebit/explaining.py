@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rulebit_trainer.calibration import probabilities
-from rulebit_trainer.coverage import holding
 from rulebit_trainer.errors import InputError
+from rulebit_trainer.matching import holding
 from rulebit_trainer.messages import notes
 from rulebit_trainer.model import Input, Model
 from rulebit_trainer.rows import Rows

@@ -9,7 +9,7 @@ from building import STRICT, initializer, random_codes, run
 from random_models import LONG_POPS, random_model
 from rulebit_codegen import LAYOUTS, generate, write
 from rulebit_device.probes import code_probes
-from rulebit_trainer.coverage import holding
+from rulebit_trainer.matching import holding
 
 every_layout = pytest.mark.parametrize("layout", LAYOUTS)
 MIXED = random_model(7, rules=40, cuts=8, inputs=4)

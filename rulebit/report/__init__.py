@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rulebit_codegen import flash_bytes
 from rulebit_trainer import wording
-from rulebit_trainer.coverage import rule_counts
+from rulebit_trainer.counting import rule_counts
 from rulebit_trainer.evaluation import Evaluation, class_results, evaluate
 from rulebit_trainer.labels import UNKNOWN, index_among
 from rulebit_trainer.messages import progress

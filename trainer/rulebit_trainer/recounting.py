@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import fisher
-from .coverage import rule_counts
+from .counting import rule_counts
 from .errors import InputError, listing
 from .labels import UNKNOWN, index_among
 from .messages import notes

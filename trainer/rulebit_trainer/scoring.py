@@ -5,12 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from .bitsets import WORD, Words, lowest_bit
 from .jit import kernel
+from .matching import Matcher
 from .model import BEST_UNIT, MAX_SCORE, Model
-from .workers import stop_if_abandoned
-
-_BLOCK = 512  # rows scored together, so that each test is a few vector instructions
-_MOST_BLOCKS, _MOST_TESTS = 16, 1 << 30  # in one call of the kernel
 
 
 class Scorer:
@@ -21,14 +19,8 @@ class Scorer:
         rules = model.rules if model.combine == "sum" else sorted(model.rules, key=lambda rule: -rule.weight)
         self._combine = model.combine
         self._most_votes = {"sum": 0, "best": 1, "mean": model.top or MAX_SCORE}[model.combine]
-        conditions = [condition for rule in rules for condition in rule.conditions]
-        spans = [condition.span(model.inputs[condition.input]) for condition in conditions]
-        self._width = len(model.inputs)
-        self._tie_order = np.array(model.tie_order)
-        self._tested = np.array([condition.input for condition in conditions], np.int32)
-        self._spans = np.array(spans, np.int16).reshape(-1, 4)
-        votes = [(len(rule.conditions), rule.label, rule.weight) for rule in rules]
-        self._votes = np.array(votes, np.int32).reshape(-1, 3)
+        self._matcher, self._tie_order = Matcher(model.inputs, rules), np.array(model.tie_order)
+        self._votes = np.array([(rule.label, rule.weight) for rule in rules], np.int32).reshape(-1, 2)
 
     def scores(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
         """Rows x classes: the combined weights of the rules that each row matches."""
@@ -43,18 +35,12 @@ class Scorer:
 
     def batches(self, codes: NDArray[np.int16]) -> Iterator[NDArray[np.int32]]:
         """The scores of a few rows at a time, which bounds memory and lets Ctrl-C through."""
-        if codes.ndim != 2 or codes.shape[1] != self._width:
-            raise ValueError(f"Expected rows of {self._width} codes, not shape {codes.shape}.")
-        rows = _BLOCK * max(1, min(_MOST_BLOCKS, _MOST_TESTS // (_BLOCK * (len(self._tested) + 1))))
-        for start in range(0, max(len(codes), 1), rows):
-            stop_if_abandoned()
-            yield self._score(codes[start : start + rows]).T
+        for rows, held in self._matcher.batches(codes):
+            yield self._score(held, rows.stop - rows.start).T
 
-    def _score(self, codes: NDArray[np.int16]) -> NDArray[np.int32]:
-        totals, counts = (np.zeros((len(self._tie_order), len(codes)), np.int32) for _ in range(2))
-        columns = np.require(codes.T, np.int16, ["C", "W"])
-        rules = self._tested, self._spans, self._votes
-        _add_votes(columns, *rules, self._most_votes, np.empty(_BLOCK, np.bool_), totals, counts)
+    def _score(self, held: Words, rows: int) -> NDArray[np.int32]:
+        totals, counts = np.zeros((2, len(self._tie_order), rows), np.int32)
+        _add_votes(held, self._votes, self._most_votes, totals, counts)
         if self._combine == "best":
             return totals * BEST_UNIT + np.minimum(counts, BEST_UNIT - 1)
         return totals // counts.clip(1, self._most_votes) if self._combine == "mean" else totals
@@ -76,35 +62,20 @@ def margins(scores: NDArray[np.int32]) -> NDArray[np.int32]:
 
 @kernel
 def _add_votes(
-    columns: NDArray[np.int16],
-    tested: NDArray[np.int32],
-    spans: NDArray[np.int16],
+    held: Words,
     votes: NDArray[np.int32],
     most_votes: int,
-    matches: NDArray[np.bool_],
     totals: NDArray[np.int32],
     counts: NDArray[np.int32],
 ) -> None:
     """Given `most_votes`, add only that many for each class and row, and count all that match."""
-    for start in range(0, columns.shape[1], _BLOCK):
-        size = min(_BLOCK, columns.shape[1] - start)
-        first = 0
-        for rule in range(len(votes)):
-            for row in range(size):
-                matches[row] = True
-            for condition in range(first, first + votes[rule, 0]):
-                codes = columns[tested[condition], start : start + size]
-                low, high = spans[condition, 0], spans[condition, 1]
-                excluded, excludes = spans[condition, 2], spans[condition, 3] != 0
-                for row in range(size):
-                    code = codes[row]
-                    matches[row] &= (code >= low) & (code <= high) & ((code != excluded) | (not excludes))
-            first += votes[rule, 0]
-            total, weight = totals[votes[rule, 1], start : start + size], votes[rule, 2]
-            if most_votes:
-                count = counts[votes[rule, 1], start : start + size]
-                for row in range(size):
-                    count[row] += matches[row]
-                    matches[row] &= count[row] <= most_votes
-            for row in range(size):
-                total[row] += weight * matches[row]
+    for rule in range(len(votes)):
+        total, count, weight = totals[votes[rule, 0]], counts[votes[rule, 0]], votes[rule, 1]
+        for word in range(held.shape[1]):
+            rows = held[rule, word]
+            while rows:
+                row = np.uint64(word * WORD + lowest_bit(rows))
+                rows &= rows - np.uint64(1)
+                if most_votes:
+                    count[row] += 1
+                total[row] += weight * (not most_votes or count[row] <= most_votes)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .coverage import rule_totals
+from .counting import rule_totals
 from .errors import InputError, listing
 from .examples import Examples
 from .labels import UNKNOWN, find_names
@@ -52,7 +52,7 @@ def reweighted(model: Model, examples: Examples) -> Model:
     """SigDirect's rules, with their counts and confidences taken over weighted rows."""
     if examples.weights is None or not model.rules:
         return model
-    totals, exact = rule_totals(model, examples.codes, examples.labels, examples.weights), []
+    totals, exact = rule_totals(model, examples.codes, examples.labels, examples.weights).tolist(), []
     for rule, (covered, correct) in zip(model.rules, totals, strict=True):
         confidence = 1 if model.decide == "s1" or not correct else correct / covered / rule.confidence
         exact.append(rule.weight * correct / rule.correct * confidence)
