@@ -106,8 +106,8 @@ def compare(source: TrainingData, settings: Settings, flash: Budgets = None, as_
     with working():
         from . import workflows
 
-        budgets = list(dict.fromkeys(map(parse_flash, flash))) if flash else [None]
-        result = workflows.compare(source, settings.options(), budgets)
+        budgets = list(dict.fromkeys(map(parse_flash, flash or ())))
+        result = workflows.compare(source, settings.options(), budgets or [None])
     _finish(result, printing.comparison, as_json)
 
 

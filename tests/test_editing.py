@@ -19,7 +19,7 @@ from random_models import random_model
 from rulebit.readable import rules_text, with_rules
 from rulebit_codegen import LAYOUTS, flash_bytes, generate
 from rulebit_trainer.counting import rule_counts
-from rulebit_trainer.matching import holding, matches
+from rulebit_trainer.matching import holding
 from rulebit_trainer.model import Condition, Rule
 from rulebit_trainer.model_file import load_model, save_model
 from rulebit_trainer.recounting import recounted

@@ -64,7 +64,7 @@ class Plan:
 
     def _is_worth_blending(self) -> bool:
         """A mean of models mends a few errors in ten, but buries a short list of rules in near copies."""
-        models, errors = self.verdict.models, np.count_nonzero(self.verdict.predicted != self.verdict.labels)
+        models, errors = self.verdict.models, int((self.verdict.predicted != self.verdict.labels).sum())
         return len(models) > 1 and len(models[0].rules) > _READABLE and errors >= _ERRORS_WORTH_MENDING
 
 
