@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
+import command
 import needs
 
 
@@ -97,3 +98,32 @@ def test_the_fastest_accurate_build_is_picked_or_else_the_most_accurate(benchmar
 def test_emlearn_gets_a_cut_that_separates_neighbouring_integers(benchmark_module):
     tree = DecisionTreeClassifier().fit([[2], [3]], [0, 1])
     assert "features[0] < 3" in benchmark_module("emlearn_builds").trees_in_c(tree, "inline")
+
+
+def test_scale_times_every_step_beside_the_forest(run, benchmark_module, monkeypatch):
+    needs.tool("micropython")
+    scale = benchmark_module("scale")
+
+    def in_this_process(arguments, output):
+        output.write_text(command.run(*arguments).stdout)
+        return scale.Step(1.0, 1.0, output)
+
+    monkeypatch.setattr(scale, "run_command", in_this_process)
+    monkeypatch.setattr(scale, "apart", lambda function, *arguments: function(*arguments))
+    printed = run("scale", "--shapes", "tenth", "million", "--forest", "--rows", 14)
+    assert all(words in printed for words in ("emulate MicroPython", "each grows by", "of that time"))
+
+
+def test_scale_measures_a_real_process_and_stops_if_it_fails(benchmark_module, tmp_path):
+    run_command = benchmark_module("scale").run_command
+    step = run_command(["--version"], tmp_path / "out")
+    assert step.megabytes > 10 and step.output.read_text().startswith("rulebit")
+    with pytest.raises(SystemExit, match="FAILED"):
+        run_command(["rules", tmp_path / "absent.json"], tmp_path / "out")
+
+
+def test_the_large_tables_give_other_rows_for_another_seed(benchmark_module):
+    for shape in benchmark_module("large_tables").SHAPES.values():
+        first, second = shape.make(120, 0), shape.make(120, 1)
+        assert first.shape == second.shape and not first.equals(second)
+        assert first.columns[-1] == "label" and first.label.nunique() > 1

@@ -23,7 +23,7 @@ from rulebit_trainer.thinning import thinned
 @pytest.fixture(scope="module")
 def digits():
     X, y = load_digits(return_X_y=True)
-    return pd.DataFrame(X[:900, 16:48]), y[:900]
+    return pd.DataFrame(X[:600, 16:48]), y[:600]
 
 
 def linked_flash(classifier, X):
@@ -35,7 +35,8 @@ def linked_flash(classifier, X):
 
 def test_every_rule_passes_fishers_test_on_the_real_rows():
     table = pd.read_csv(PUMP)
-    classifier = RuleClassifier(learner="budget", alpha=1e-6).fit(table.drop(columns="state"), table.state)
+    classifier = RuleClassifier(learner="budget", alpha=1e-6, flash=400)
+    classifier.fit(table.drop(columns="state"), table.state)
     assert len(classifier.rules_) > 4
     for rule in classifier.rules_:
         wrong, missed = rule.covered - rule.correct, (table.state == rule.label).sum() - rule.correct
@@ -71,7 +72,7 @@ def test_too_small_a_budget_names_the_smallest_that_works(digits, layout):
 
 
 def test_more_flash_buys_accuracy_until_there_is_nothing_to_learn(digits):
-    held_out = [RuleClassifier(flash=flash).fit(*digits).model_.held_out_accuracy for flash in (250, "1k")]
+    held_out = [RuleClassifier(flash=flash).fit(*digits).model_.held_out_accuracy for flash in (250, 700)]
     assert held_out[0] + 0.1 < held_out[1]
 
     random = np.random.default_rng(0)

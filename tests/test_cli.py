@@ -15,7 +15,7 @@ from rulebit import RuleClassifier, load
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("pump") / "pump.json"
-    run("train", PUMP, "-o", path)
+    run("train", PUMP, "-o", path, "--flash", 300)
     return path
 
 
@@ -34,8 +34,9 @@ def test_build_goes_from_a_table_to_checked_code(tmp_path):
 
 
 def test_train_names_the_label_that_it_took(tmp_path):
-    assert "The label is state" in run("train", PUMP, "-o", tmp_path / "m.json").stdout
-    other = run_json("train", PUMP, "-o", tmp_path / "m.json", "--label", "mode", "--drop", "state")
+    train = "train", PUMP, "-o", tmp_path / "m.json", "--learner", "sigdirect"
+    assert "The label is state" in run(*train).stdout
+    other = run_json(*train, "--label", "mode", "--drop", "state")
     assert other["label"] == "mode"
     assert "state" not in other["inputs"]
 
@@ -119,7 +120,7 @@ def test_help_and_compile_load_nothing_heavy(model, tmp_path):
 
 def test_one_core_and_two_give_the_same_bytes(tmp_path):
     for jobs in (1, 2):
-        run("train", PUMP, "-o", tmp_path / f"{jobs}.json", "--jobs", jobs)
+        run("train", PUMP, "-o", tmp_path / f"{jobs}.json", "--flash", 400, "--jobs", jobs)
     assert (tmp_path / "1.json").read_bytes() == (tmp_path / "2.json").read_bytes()
 
 

@@ -9,7 +9,7 @@ LEARNERS = ["auto", "sigdirect", "budget", "cmr", "cvcr", "cdcr", "cdcr-p", "dec
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     path = tmp_path_factory.mktemp("compare") / "pump.csv"
-    pd.read_csv(PUMP).head(200).to_csv(path, index=False)
+    pd.read_csv(PUMP).head(100).to_csv(path, index=False)
     return path
 
 

@@ -10,6 +10,7 @@ import pytest
 import needs
 from building import STRICT, random_codes, run
 from linked_sizes import COMPILERS, linked_sizes, need_compilers
+from oracle import oracle
 from random_models import LONG_POPS, random_model, random_readings, shaped_model
 from rulebit_codegen import LAYOUTS, flash_bytes, generate, write
 from rulebit_codegen.layouts import pack
@@ -27,27 +28,6 @@ WAYS = {
 every_way = pytest.mark.parametrize("way", WAYS)
 every_layout = pytest.mark.parametrize("layout", LAYOUTS)
 MIXED = replace(random_model(7, rules=40, cuts=8, inputs=4), class_counts=(1, 3, 2))
-
-
-def holds(span, code):
-    return span.low <= code <= span.high and not (span.has_hole and code == span.hole)
-
-
-def oracle(model, row):
-    def score(weights):
-        if model.combine == "sum" or not weights:
-            return sum(weights)
-        if model.combine == "best":
-            return max(weights) * BEST_UNIT + min(len(weights), BEST_UNIT - 1)
-        highest = sorted(weights, reverse=True)[: model.top or None]
-        return sum(highest) // len(highest)
-
-    fired = [
-        rule
-        for rule in model.rules
-        if all(holds(each.span(model.inputs[each.input]), row[each.input]) for each in rule.conditions)
-    ]
-    return [score([r.weight for r in fired if r.label == label]) for label in range(len(model.classes))]
 
 
 def ladder(votes, **way):

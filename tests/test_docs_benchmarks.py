@@ -25,6 +25,7 @@ COMMANDS = sorted(
 CUT_DOWN = {
     "agreement.py": ("--models 1 --cases 20", "disagree with the desktop: 0"),
     "claims.py": ("--sets iris zoo --folds 1", "s3_coverage"),
+    "image_scorer.py": ("", "ATmega328P"),
     "paper.py": ("--sets iris --folds 1", "Fold 1, wall time"),
     "sensor_logs.py": ("", "% of all windows"),
     "sizes.py": ("--models 4 --scorer masks", "to spare"),

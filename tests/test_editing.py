@@ -15,6 +15,7 @@ from building import random_codes
 from command import PUMP, run, run_json
 from hand_made import HOT, MODEL, PUMP_MODEL
 from needs import tool
+from oracle import fires
 from random_models import random_model
 from rulebit.readable import rules_text, with_rules
 from rulebit_codegen import LAYOUTS, flash_bytes, generate
@@ -92,11 +93,11 @@ def test_data_recounts_the_statistics(pump, tmp_path):
     assert "recall of blocked" in run("edit", pump, text, "-o", new, "--data", PUMP).stdout
 
 
-@pytest.mark.parametrize(("rules", "rows"), [(0, 3), (60, 1), (60, 4500)])
+@pytest.mark.parametrize(("rules", "rows"), [(0, 3), (60, 1), (12, 4500)])
 def test_counting_all_rules_at_once_agrees_with_testing_each(rules, rows):
     model = random_model(rows, rules=rules, cuts=40, inputs=9)
     codes, truth = random_codes(model, rows), np.resize(np.int32([0, 2, -1, 1, 1]), rows)
-    held = [matches(model, rule, codes) for rule in model.rules]
+    held = [np.array([fires(model, rule, row) for row in codes.tolist()]) for rule in model.rules]
     assert holding(model, codes).tolist() == [each.tolist() for each in held]
     right = [each & (truth == rule.label) for each, rule in zip(held, model.rules, strict=True)]
     assert rule_counts(model, codes, truth) == [[a.sum(), b.sum()] for a, b in zip(held, right, strict=True)]

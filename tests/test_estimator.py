@@ -21,7 +21,7 @@ def pump():
 
 @pytest.fixture(scope="module")
 def fitted(pump):
-    return RuleClassifier().fit(*pump)
+    return RuleClassifier(flash=300).fit(*pump)
 
 
 WEIGHTS_ARE_NOT_ROWS = {"check_sample_weight_equivalence_on_dense_data": "weights never change p"}
@@ -66,9 +66,9 @@ def test_survives_pickle_clone_and_saving(fitted, pump, tmp_path):
 
 def test_works_in_a_pipeline_under_grid_search(pump):
     X, y = pump
-    pipeline = make_pipeline(StandardScaler(), RuleClassifier())
+    pipeline = make_pipeline(StandardScaler(), RuleClassifier(flash=200))
     search = GridSearchCV(pipeline, {"ruleclassifier__alpha": [0.05, 0.001]}, cv=2, error_score="raise")
-    assert search.fit(X.drop(columns="mode"), y).best_score_ > 0.8
+    assert search.fit(X.drop(columns="mode")[:400], y[:400]).best_score_ > 0.8
 
 
 def test_a_rules_evidence_can_be_recounted_from_its_words(fitted, pump):

@@ -65,7 +65,7 @@ def test_a_silent_board_is_an_error(monkeypatch):
 def test_a_port_without_a_bootloader_is_named(tmp_path, debian_tools, monkeypatch):
     builder, avrdude = debian_tools
     impatient = tmp_path / "avrdude"
-    impatient.write_text(f'#!/bin/sh\nexec {shlex.quote(avrdude)} -x attempts=2 "$@"\n')
+    impatient.write_text(f'#!/bin/sh\nexec {shlex.quote(avrdude)} -x attempts=1 "$@"\n')
     impatient.chmod(0o755)
     tools = BuilderAndAvrdude(builder, str(impatient), "arduino:avr:uno")
     monkeypatch.setattr("rulebit_device.arduino.find_tools", lambda fqbn: tools)
@@ -130,7 +130,7 @@ def test_arduino_cli_is_preferred(tmp_path, monkeypatch):
 
 def test_the_example_tells_a_blocked_pump(tmp_path, debian_tools):
     folder = shutil.copytree(needs.ROOT / "examples" / "uno" / "pump_alarm", tmp_path / "pump_alarm")
-    run("train", PUMP, "--target", "atmega328p", "--flash", "1k", "-o", tmp_path / "pump.json")
+    run("train", PUMP, "--target", "atmega328p", "--flash", 400, "-o", tmp_path / "pump.json")
     run("compile", tmp_path / "pump.json", "--name", "pump", "-o", folder / "src")
     tools, sketch = BuilderAndAvrdude(*debian_tools, "arduino:avr:uno"), folder / "pump_alarm.ino"
     (build := tmp_path / "build").mkdir()

@@ -98,7 +98,7 @@ def test_ctrl_c_leaves_no_tool_and_no_child_of_one(start, deaf, tmp_path):
 
 @on_linux
 def test_a_failed_batch_ends_the_others(tmp_path, monkeypatch):
-    monkeypatch.setattr(stopping, "cpu_count", lambda: 2)
+    monkeypatch.setattr("rulebit_trainer.workers.thread_count", lambda jobs: 2)
     pids = tmp_path / "pids"
     failing = ["sh", "-c", 'until [ -s "$0" ]; do sleep 0.01; done; false', pids]
     with pytest.raises(DeviceError, match="Checking failed"):

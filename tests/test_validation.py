@@ -47,7 +47,7 @@ def test_each_fold_holds_out_its_share_of_a_rare_class():
 
 
 def test_auto_shows_both_learners_and_sigdirect_wins_a_tie(tmp_path):
-    compared = run_json("train", PUMP, "-o", tmp_path / "m.json")["compared"]
+    compared = run_json("train", PUMP, "-o", tmp_path / "m.json", "--flash", 300)["compared"]
     assert [trial["learner"] for trial in compared] == ["sigdirect", "budget"]
     assert RuleClassifier().fit([[0], [9]] * 20, [0, 1] * 20).model_.learner == "sigdirect"
 

@@ -2,20 +2,17 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextvars import ContextVar
-from threading import Event
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from itertools import count
 from typing import TypeVar
-
-from joblib import cpu_count
 
 from rulebit_trainer.errors import DeviceError
 from rulebit_trainer.messages import progress
+from rulebit_trainer.workers import run_all, stop_if_abandoned
 
 TIMEOUT = 600.0  # seconds, for any one run of a tool or of an emulated chip
 _POLL = 0.1
-# Only the main thread hears Ctrl-C. This is how it tells those of `on_every_core`.
-_ABANDONED: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -23,13 +20,12 @@ Result = TypeVar("Result")
 
 def stoppable(what: str, work: Callable[[], Result], stop: Callable[[], object]) -> Result:
     """The result of `work`, which may block in native code. To give up, `stop` is called until it returns."""
-    deadline, abandoned = time.monotonic() + TIMEOUT, _ABANDONED.get()
+    deadline = time.monotonic() + TIMEOUT
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(work)
         try:
             while not wait([running], _POLL).done:
-                if abandoned and abandoned.is_set():
-                    raise CancelledError
+                stop_if_abandoned()
                 if time.monotonic() > deadline:
                     raise DeviceError(f"{what} did not end within {TIMEOUT:g} seconds.")
         finally:
@@ -41,13 +37,11 @@ def stoppable(what: str, work: Callable[[], Result], stop: Callable[[], object])
 
 def on_every_core(what: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """The result of each job. An error or Ctrl-C ends every `stoppable` step of the others."""
-    abandoned, results = Event(), []
-    with ThreadPoolExecutor(cpu_count(), initializer=_ABANDONED.set, initargs=(abandoned,)) as pool:
-        try:
-            for result in pool.map(work, jobs):
-                results.append(result)
-                progress.info(f"{what}: {len(results) / len(jobs):.0%}")
-        finally:
-            abandoned.set()
-            pool.shutdown(cancel_futures=True)
-    return results
+    done = count(1)
+
+    def reporting(job: Job) -> Result:
+        result = work(job)
+        progress.info(f"{what}: {next(done) / len(jobs):.0%}")
+        return result
+
+    return run_all([partial(reporting, job) for job in jobs], -1)

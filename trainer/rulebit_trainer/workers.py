@@ -1,5 +1,6 @@
 """Runs independent pieces of work: through joblib, or on the cluster that is in use."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
@@ -20,15 +21,30 @@ class Signal(Protocol):
     def is_set(self) -> bool: ...
 
 
-class _Flag:
-    """Unlike a threading.Event it pickles, which a backend chosen with joblib.parallel_config may need."""
+class _Crew:
+    """The local tasks of one call. It holds no lock: a backend from joblib.parallel_config may pickle it."""
 
-    raised = False
+    def __init__(self) -> None:
+        self._is_dismissed, self._running = False, list[object]()
 
     def is_set(self) -> bool:
-        return self.raised
+        return self._is_dismissed
+
+    def run(self, task: Callable[[], Result]) -> Result:
+        self._running.append(task)
+        try:
+            return _run_task(self, task)
+        finally:
+            self._running.pop()
+
+    def dismiss(self) -> None:
+        """joblib does not wait for its threads, which may have a child process to end."""
+        self._is_dismissed, deadline = True, time.monotonic() + _SECONDS_TO_STOP
+        while self._running and time.monotonic() < deadline:
+            time.sleep(0.01)
 
 
+_SECONDS_TO_STOP = 1.0
 _MOST_THREADS = 8  # each has its own working memory
 _abandoned: ContextVar[Signal | None] = ContextVar("abandoned", default=None)  # set within a task
 _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
@@ -68,13 +84,13 @@ def run_all(tasks: Sequence[partial[Result]], jobs: int) -> list[Result]:
     threads = min(thread_count(jobs), len(tasks))
     if threads <= 1:
         return [task() for task in tasks]
-    abandoned = _Flag()
+    crew = _Crew()
     # Kernels release the GIL, so threads need no copy of the table. They take no read-only arrays.
     parallel = Parallel(threads, prefer="threads", batch_size=1, max_nbytes=None)
     try:
-        return parallel(delayed(_run_task)(abandoned, task) for task in tasks)
+        return parallel(delayed(crew.run)(task) for task in tasks)
     finally:
-        abandoned.raised = True
+        crew.dismiss()
 
 
 def _run_task(abandoned: Signal, function: Callable[..., Result], *arguments: object) -> Result:
