@@ -1,7 +1,11 @@
+import gc
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle threads spin, and the tests already fill the cores
+gc.set_threshold(50_000)  # with these libraries loaded, each full collection is slow
 
 settings.register_profile(
     "repeatable", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck)

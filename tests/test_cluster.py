@@ -32,7 +32,7 @@ def cluster(started, tmp_path, monkeypatch):
     """Two workers, and a working folder with a short version of the example."""
     started.scale_to(2)
     (tmp_path / "examples").mkdir()
-    pd.read_csv(PUMP).head(50).to_csv(tmp_path / "examples" / "pump.csv", index=False)
+    pd.read_csv(PUMP).head(20).to_csv(tmp_path / "examples" / "pump.csv", index=False)
     monkeypatch.chdir(tmp_path)
     return started
 

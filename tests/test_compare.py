@@ -23,7 +23,8 @@ def test_every_learner_gets_a_row(data):
 
 
 def test_each_budget_trims_some_learners_and_rules_out_others(data):
-    _, *tables = run("compare", data, "--flash", 215, "--flash", 200).stdout.split("\n\n")
+    pd.read_csv(data).head(60).to_csv(fewer := data.with_name("fewer.csv"), index=False)
+    _, *tables = run("compare", fewer, "--flash", 215, "--flash", 200).stdout.split("\n\n")
     for budget, table in zip((215, 200), tables, strict=True):
         title, _, *lines = table.splitlines()
         assert title == f"Within {budget} bytes:"

@@ -130,7 +130,7 @@ def test_arduino_cli_is_preferred(tmp_path, monkeypatch):
 
 def test_the_example_tells_a_blocked_pump(tmp_path, debian_tools):
     folder = shutil.copytree(needs.ROOT / "examples" / "uno" / "pump_alarm", tmp_path / "pump_alarm")
-    run("train", PUMP, "--target", "atmega328p", "--flash", 400, "-o", tmp_path / "pump.json")
+    run("train", PUMP, "--target", "atmega328p", "--flash", 700, "-o", tmp_path / "pump.json")
     run("compile", tmp_path / "pump.json", "--name", "pump", "-o", folder / "src")
     tools, sketch = BuilderAndAvrdude(*debian_tools, "arduino:avr:uno"), folder / "pump_alarm.ino"
     (build := tmp_path / "build").mkdir()

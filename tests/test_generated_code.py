@@ -11,11 +11,12 @@ import needs
 from agreeing import Cases, disagreements, probed_cases
 from building import STRICT, in_32_bit_micropython, initializer, random_codes, run
 from random_models import random_model, random_readings, sizes_at_the_edges
-from rulebit_codegen import LAYOUTS, write
+from rulebit_codegen import LAYOUTS, generate, write
 from rulebit_device.elf import read_elf
 from rulebit_device.emulation import emulate
 from rulebit_device.probes import code_probes
 from rulebit_device.toolchain import CORES, find_toolchain
+from rulebit_device.tools import write_scratch
 from rulebit_trainer import scoring
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.model import MAX_WEIGHT, Condition, Input, Model, Rule
@@ -56,7 +57,7 @@ def undefined_symbols(path):
 def sources_in_one(folder, models, layout):
     """One file for one run of a compiler."""
     for number, model in enumerate(models):
-        write(model, folder, name=f"m{number}", layout=layout)
+        write_scratch(folder, generate(model, name=f"m{number}", layout=layout))
     (folder / "all.c").write_text("".join(f'#include "m{number}.c"\n' for number in range(len(models))))
     return folder / "all.c"
 

@@ -15,7 +15,6 @@ from rulebit_codegen.room import check_chip_has_room
 from rulebit_codegen.windowing import channel_model, window_bytes
 from rulebit_trainer.encoding import encode_readings
 from rulebit_trainer.errors import InputError, listing
-from rulebit_trainer.files import write_files
 from rulebit_trainer.messages import notes, progress
 from rulebit_trainer.model import Layout, Model, Window
 
@@ -23,7 +22,7 @@ from .comparing import Places, compare_answers, compare_stream, desktop_answers
 from .effort import Effort, draw
 from .probes import code_probes, reading_probes
 from .streams import Stream, probe_stream
-from .tools import INSTALL_EXTRA
+from .tools import INSTALL_EXTRA, write_scratch
 from .trial import NAME, Cost, Trial
 
 
@@ -108,7 +107,7 @@ def emulate(
             "drawn at random. `rulebit emulate --exhaustive` runs them all."
         )
     with TemporaryDirectory(prefix="rulebit-") as folder:
-        write_files({Path(folder, filename): text for filename, text in files.items()})
+        write_scratch(Path(folder), files)
         asked = _with_probes(model, data, effort)
         trial = Trial(model, layout, target, Path(folder), effort.batch, len(data.codes), *asked)
         result = _run_rows(runner, trial, data)

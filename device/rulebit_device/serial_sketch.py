@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from rulebit_codegen import generate
 from rulebit_codegen.names import c_string
 from rulebit_trainer.errors import DeviceError
-from rulebit_trainer.files import write_files
 from rulebit_trainer.messages import progress
 from rulebit_trainer.model import Layout, Model
 from rulebit_trainer.scoring import Scorer
 
+from .tools import write_scratch
 from .vectors import Push, check_recordings
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def write_sketch(model: Model, name: str, layout: Layout | None, parent: Path) -
     files["settings.h"] = _settings(model, name, greeting)
     folder = parent / "classify"
     (folder / "src").mkdir(parents=True)
-    write_files({folder / file: text for file, text in files.items()})
+    write_scratch(folder, files)
     return Sketch(folder / "classify.ino", greeting)
 
 

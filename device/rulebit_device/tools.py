@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, repeat
 from pathlib import Path
@@ -56,3 +56,12 @@ def _stopper(process: subprocess.Popen[str]) -> Callable[[], None]:
             os.killpg(process.pid, next(signals))
 
     return stop
+
+
+def write_scratch(folder: Path, files: Mapping[str, str]) -> None:
+    """Files for a tool, in a temporary folder. They need none of the care that a user's files get."""
+    try:
+        for name, text in files.items():
+            (folder / name).write_bytes(text.encode())
+    except OSError as error:
+        raise DeviceError(f"Cannot write to the temporary folder {folder}: {error.strerror}.") from error

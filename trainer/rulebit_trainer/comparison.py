@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -68,12 +69,11 @@ def compare(
 def _run(learner: str, fold: Fold, options: Options, costs: Costs) -> _Run | str:
     """A learner's figures on one fold, or why it has none."""
     progress.info("Trying %s", learner)
-    started, held = running_time(), fold.held
     if learner == TREE:
-        tree = Tree.fit(fold.train, options, costs)
-        seconds, predicted = running_time() - started, tree.predict(held)
-        evaluation = summarise(held.classes, held.labels, predicted, np.zeros(len(held), bool))
-        return _Run(evaluation, tree.leaves, tree.flash, seconds)
+        # scikit-learn cannot be stopped, so Ctrl-C leaves it behind, on a thread that nothing waits for.
+        with ThreadPool(1) as pool:
+            return pool.apply(_run_tree, (fold, options, costs))
+    started, held = running_time(), fold.held
     try:
         model = train(fold.train, replace(options, learner=learner), costs)  # type: ignore[arg-type]
         seconds, flash = running_time() - started, costs.flash_bytes(model)
@@ -81,6 +81,14 @@ def _run(learner: str, fold: Fold, options: Options, costs: Costs) -> _Run | str
         return str(refusal)
     evaluation = summarise(held.classes, held.labels, *answers(model, held.codes))
     return _Run(evaluation, len(model.rules), flash, seconds)
+
+
+def _run_tree(fold: Fold, options: Options, costs: Costs) -> _Run:
+    started, held = running_time(), fold.held
+    tree = Tree.fit(fold.train, options, costs)
+    seconds, predicted = running_time() - started, tree.predict(held)
+    evaluation = summarise(held.classes, held.labels, predicted, np.zeros(len(held), bool))
+    return _Run(evaluation, tree.leaves, tree.flash, seconds)
 
 
 def _standing(learner: str, budget: int | None, outcomes: Sequence[_Run | str]) -> Standing:
