@@ -23,10 +23,10 @@ _PATIENCE = 3  # sizes in a row that may fail to improve
 _LEAST_PROGRESS = 0.01  # of the errors
 _LEAST_RULES_TO_GIVE_UP = 16
 _MOST_OFFERED = 48
-_READABLE, _ERRORS_WORTH_MENDING = 16, 25  # rules; held-out rows
+_READABLE = 16  # rules
 _TOLERATED_LOSS = 0.02  # of accuracy on the training rows, from the model that was validated
 _NOISE_BETWEEN_SIZES, _NOISE_BETWEEN_WAYS = 0.3, 1.0  # in standard errors
-_SHARP = 0.99  # a held-out accuracy
+_SHARP, _AS_GOOD_AS_PERFECT = 0.99, 0.998  # held-out accuracies
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ class Plan:
 
     def _is_worth_blending(self) -> bool:
         """A mean of models mends a few errors in ten, but buries a short list of rules in near copies."""
-        models, errors = self.verdict.models, int((self.verdict.predicted != self.verdict.labels).sum())
-        return len(models) > 1 and len(models[0].rules) > _READABLE and errors >= _ERRORS_WORTH_MENDING
+        models, can_gain = self.verdict.models, self.verdict.accuracy < _AS_GOOD_AS_PERFECT
+        return can_gain and len(models) > 1 and len(models[0].rules) > _READABLE
 
 
 def _with_evidence_from(examples: Examples, model: Model) -> Model:
