@@ -135,7 +135,8 @@ def test_values_beyond_the_commonest_of_a_category_get_rules():
 
 def test_a_short_model_is_not_padded_with_near_copies():
     X = np.random.default_rng(0).normal(size=(300, 4))
-    model = RuleClassifier(flash="1k").fit(X, (X[:, 0] > 0.3) & (X[:, 3] < 0.8)).model_
+    y = ((X[:, 0] > 0.3) & (X[:, 3] < 0.8)) ^ (np.arange(300) % 20 == 0)
+    model = RuleClassifier(learner="budget", flash="1k").fit(X, y).model_
     (chosen,) = (trial for trial in model.trials if trial.chosen and trial.learner == model.learner)
     assert len(model.rules) <= chosen.rules + 2
 
